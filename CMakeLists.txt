@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.25)
+project(voxtide VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Exact and fast biomedical image analysis")
+
+option(VOXTIDE_CLI "Build the voxtide command" ON)
+option(VOXTIDE_PYTHON "Build the Python extension" OFF)
+option(VOXTIDE_TESTS "Build the tests, examples and C++ benchmarks" OFF)
+set(VOXTIDE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+
+# Fused multiply-adds round differently, and would make results depend on the processor.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi
+                    -ffp-contract=off -fno-math-errno -fno-trapping-math)
+if(VOXTIDE_SANITIZE)
+  add_compile_options(-fsanitize=${VOXTIDE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${VOXTIDE_SANITIZE})
+endif()
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(voxtide STATIC ${library_sources})
+add_library(voxtide::voxtide ALIAS voxtide)
+target_compile_features(voxtide PUBLIC cxx_std_20)
+target_include_directories(voxtide
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE src)
+target_compile_definitions(voxtide PRIVATE
+  VOXTIDE_VERSION="${PROJECT_VERSION}" HWY_WANT_AVX3_DL HWY_DISABLED_TARGETS=HWY_SSSE3)
+target_link_libraries(voxtide PRIVATE
+  TBB::tbb hwy::hwy fmt::fmt TIFF::TIFF PNG::PNG JPEG::JPEG pugixml::pugixml tomlplusplus::tomlplusplus)
+
+if(VOXTIDE_CLI)
+  add_subdirectory(cli)
+endif()
+if(VOXTIDE_PYTHON)
+  add_subdirectory(python)
+endif()
+if(VOXTIDE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()

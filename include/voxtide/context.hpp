@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace voxtide {
+
+/// How an operation runs. Nothing here changes its result.
+struct Context {
+  /// The most threads to use; 0 is every core.
+  int threads = 0;
+
+  /// Where to run. A device that is missing is an error, never a fallback.
+  std::string device = "cpu";
+
+  /// Called often, on the calling thread alone, with an estimate of the fraction done. The estimate can step
+  /// back between the passes of one operation. An exception thrown here stops the operation and reaches its
+  /// caller.
+  std::function<void(double)> progress;
+
+  /// The context for a step that covers the fractions `from` to `to` of the work. It must not outlive this
+  /// one.
+  Context part(double from, double to) const;
+};
+
+/// The instruction sets that this build can use on this processor, widest first.
+std::vector<std::string> vector_targets();
+
+/// Makes the whole process use one of `vector_targets()`. For tests and benchmarks: no operation may be
+/// running.
+void use_vector_target(std::string_view name);
+
+std::string_view version();
+
+}  // namespace voxtide

@@ -1,0 +1,74 @@
+#include "core/checks.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <limits>
+
+namespace voxtide {
+
+std::string to_string(const Shape& shape) { return fmt::format("({})", fmt::join(shape, ", ")); }
+
+void require_usable(const Context& context) {
+  if (context.threads < 0) reject("threads must be 0 (every core) or more, not {}", context.threads);
+  if (context.device != "cpu")
+    reject("device '{}' is not available: this build runs on 'cpu' alone", context.device);
+}
+
+void require_spatial(std::string_view name, const ImageView& image) {
+  if (image.rank() < 1 || image.rank() > 3) {
+    reject("{} must have 1 to 3 dimensions, but its shape is {}", name, to_string(image.shape()));
+  }
+  for (const Index length : image.shape()) {
+    if (length >= std::numeric_limits<std::int32_t>::max()) {
+      reject("{} has an axis of {} pixels, and the limit is 2^31 - 2", name, length);
+    }
+  }
+}
+
+void require_grey(std::string_view name, const ImageView& image) {
+  require_spatial(name, image);
+  if (image.type() == PixelType::int64 || image.type() == PixelType::uint64) {
+    throw InvalidType(fmt::format("{} must hold bool, integers of up to 32 bits or floats, not {}", name,
+                                  name_of(image.type())));
+  }
+}
+
+void require_same_shape(std::string_view name, const ImageView& image, std::string_view other_name,
+                        const ImageView& other) {
+  if (image.shape() != other.shape()) {
+    reject("{} has shape {}, but {} has shape {}", name, to_string(image.shape()), other_name,
+           to_string(other.shape()));
+  }
+}
+
+void require_positive(std::string_view name, double value) {
+  if (!std::isfinite(value) || value <= 0) reject("{} must be finite and above 0, not {}", name, value);
+}
+
+void require_non_negative(std::string_view name, double value) {
+  if (!std::isfinite(value) || value < 0) reject("{} must be finite and at least 0, not {}", name, value);
+}
+
+int checked_connectivity(std::optional<int> connectivity, int rank) {
+  const int value = connectivity.value_or(rank);
+  if (value < 1 || value > rank) reject("connectivity must be 1 to {} in {}-D, not {}", rank, rank, value);
+  return value;
+}
+
+PerAxis per_axis(std::string_view name, const std::vector<double>& values, int rank, double absent) {
+  if (values.size() != 1 && std::ssize(values) != rank) {
+    reject("{} must be one value or {}, one for each axis, but has {}", name, rank, values.size());
+  }
+  PerAxis result{absent, absent, absent};
+  for (int axis = 0; axis < rank; ++axis) result[3 - rank + axis] = values[values.size() == 1 ? 0 : axis];
+  return result;
+}
+
+PerAxis checked_spacing(const Spacing& spacing, int rank) {
+  if (spacing.empty()) return {1, 1, 1};
+  for (const double value : spacing) require_positive("spacing", value);
+  return per_axis("spacing", spacing, rank, 1);
+}
+
+}  // namespace voxtide

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/extent.hpp"
+#include "voxtide/context.hpp"
+#include "voxtide/error.hpp"
+#include "voxtide/image.hpp"
+
+// Checks of arguments. Each message starts with the argument's name and says what was found.
+namespace voxtide {
+
+template <class... Args>
+[[noreturn]] void reject(fmt::format_string<Args...> message, Args&&... args) {
+  throw InvalidArgument(fmt::format(message, std::forward<Args>(args)...));
+}
+
+/// "(3, 4)"
+std::string to_string(const Shape& shape);
+
+/// A device that exists and a sensible number of threads.
+void require_usable(const Context& context);
+
+/// Rank 1 to 3, with each axis shorter than 2^31.
+void require_spatial(std::string_view name, const ImageView& image);
+
+/// As `require_spatial`, and not of 64-bit integers.
+void require_grey(std::string_view name, const ImageView& image);
+
+void require_same_shape(std::string_view name, const ImageView& image, std::string_view other_name,
+                        const ImageView& other);
+
+/// Finite and above 0.
+void require_positive(std::string_view name, double value);
+
+/// Finite and at least 0.
+void require_non_negative(std::string_view name, double value);
+
+/// 1 to `rank`; no value means `rank`.
+int checked_connectivity(std::optional<int> connectivity, int rank);
+
+/// Spreads one value, or one per axis, over (z, y, x). Axes that the image lacks get `absent`.
+PerAxis per_axis(std::string_view name, const std::vector<double>& values, int rank, double absent);
+
+/// The pixel size along (z, y, x), 1 where none is given.
+PerAxis checked_spacing(const Spacing& spacing, int rank);
+
+}  // namespace voxtide

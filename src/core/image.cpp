@@ -1,0 +1,123 @@
+#include "voxtide/image.hpp"
+
+#include <array>
+
+#include "core/checks.hpp"
+#include "core/memory.hpp"
+
+namespace voxtide {
+namespace {
+
+struct TypeFacts {
+  std::string_view name;
+  Index bytes;
+};
+constexpr std::array<TypeFacts, 11> kTypes{{{"bool", 1},
+                                            {"uint8", 1},
+                                            {"int8", 1},
+                                            {"uint16", 2},
+                                            {"int16", 2},
+                                            {"uint32", 4},
+                                            {"int32", 4},
+                                            {"uint64", 8},
+                                            {"int64", 8},
+                                            {"float32", 4},
+                                            {"float64", 8}}};
+
+Index pixel_count(const Shape& shape) {
+  constexpr Index kMostPixels = Index{1} << 56;  // Byte counts and strides then cannot overflow.
+  Index bound = 1;
+  bool empty = false;
+  for (const Index length : shape) {
+    if (length < 0 || length > kMostPixels / bound) reject("shape {} is impossible", to_string(shape));
+    bound *= std::max<Index>(length, 1);
+    empty |= length == 0;
+  }
+  return empty ? 0 : bound;
+}
+
+}  // namespace
+
+Index size_of(PixelType type) { return kTypes[static_cast<std::size_t>(type)].bytes; }
+
+std::string_view name_of(PixelType type) { return kTypes[static_cast<std::size_t>(type)].name; }
+
+ImageView::ImageView(const void* data, PixelType type, Shape shape, Shape strides)
+    : data_(data), type_(type), shape_(std::move(shape)), strides_(std::move(strides)) {
+  if (size() > 0 && data == nullptr) reject("data is null for shape {}", to_string(shape_));
+  if (strides_.empty()) {
+    strides_.resize(shape_.size());
+    Index stride = size_of(type);
+    for (int axis = rank() - 1; axis >= 0; --axis) {
+      strides_[axis] = stride;
+      stride *= shape_[axis];
+    }
+  }
+  if (strides_.size() != shape_.size()) {
+    reject("strides {} do not fit shape {}", to_string(strides_), to_string(shape_));
+  }
+}
+
+Index ImageView::size() const { return pixel_count(shape_); }
+
+bool ImageView::is_dense() const {
+  Index stride = size_of(type_);
+  if (reinterpret_cast<std::uintptr_t>(data_) % stride != 0) return false;
+  for (int axis = rank() - 1; axis >= 0; --axis) {
+    if (shape_[axis] != 1 && strides_[axis] != stride) return false;
+    stride *= shape_[axis];
+  }
+  return true;
+}
+
+ImageView ImageView::slice(int axis, Index index) const {
+  if (axis < 0 || axis >= rank() || index < 0 || index >= shape_[axis]) {
+    reject("index {} on axis {} is outside shape {}", index, axis, to_string(shape_));
+  }
+  Shape shape = shape_;
+  Shape strides = strides_;
+  shape.erase(shape.begin() + axis);
+  strides.erase(strides.begin() + axis);
+  return {static_cast<const char*>(data_) + index * strides_[axis], type_, std::move(shape),
+          std::move(strides)};
+}
+
+ImageView ImageView::crop(const Shape& origin, Shape shape) const {
+  bool inside = origin.size() == shape_.size() && shape.size() == shape_.size();
+  Index offset = 0;
+  for (int axis = 0; inside && axis < rank(); ++axis) {
+    inside = origin[axis] >= 0 && origin[axis] <= shape_[axis] && shape[axis] <= shape_[axis] - origin[axis];
+    offset += origin[axis] * strides_[axis];
+  }
+  if (!inside) {
+    reject("a box of {} at {} is outside shape {}", to_string(shape), to_string(origin), to_string(shape_));
+  }
+  return {static_cast<const char*>(data_) + offset, type_, std::move(shape), strides_};
+}
+
+Image::Image(PixelType type, Shape shape)
+    : type_(type),
+      shape_(std::move(shape)),
+      size_(pixel_count(shape_)),
+      data_(allocate(size_ * size_of(type), Fill::none), release) {}
+
+Image Image::zeros(PixelType type, Shape shape) {
+  Image image;
+  image.type_ = type;
+  image.size_ = pixel_count(shape);
+  image.shape_ = std::move(shape);
+  image.data_ = {allocate(image.size_ * size_of(type), Fill::zeros), release};
+  return image;
+}
+
+void Image::reshape(Shape shape) {
+  if (pixel_count(shape) != size_) reject("shape {} does not hold {} pixels", to_string(shape), size_);
+  shape_ = std::move(shape);
+}
+
+void Image::require_type(PixelType type) const {
+  if (type == type_ || (type == PixelType::uint8 && type_ == PixelType::boolean)) return;
+  throw InvalidType(fmt::format("the image holds {}, not {}", name_of(type_), name_of(type)));
+}
+
+}  // namespace voxtide

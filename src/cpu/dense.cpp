@@ -1,0 +1,96 @@
+#include "cpu/dense.hpp"
+
+#include <cstring>
+#include <utility>
+
+#include "core/checks.hpp"
+#include "core/pixel_type.hpp"
+#include "cpu/parallel.hpp"
+#include "voxtide/convert.hpp"
+
+namespace voxtide {
+namespace {
+
+const char* start_of_row(const ImageView& image, Index row) {
+  const char* start = static_cast<const char*>(image.data());
+  for (int axis = image.rank() - 2; axis >= 0; --axis) {
+    start += row % image.shape()[axis] * image.strides()[axis];
+    row /= image.shape()[axis];
+  }
+  return start;
+}
+
+// Goes through the rows in narrow blocks, so that a transposed source is read a cache line at a time.
+template <class T>
+void gather_rows(const std::vector<const char*>& rows, Index width, Index stride, T* out) {
+  const Index block = std::abs(stride) > 64 ? 16 : width;
+  for (Index left = 0; left < width; left += block) {
+    const Index right = std::min(width, left + block);
+    T* target = out;
+    for (const char* row : rows) {
+      if (stride == sizeof(T)) {
+        std::memcpy(target, row, width * sizeof(T));
+      } else {
+        for (Index x = left; x < right; ++x) std::memcpy(target + x, row + x * stride, sizeof(T));
+      }
+      target += width;
+    }
+  }
+}
+
+template <class T>
+void narrow_labels(std::string_view name, const T* source, Index count, std::uint32_t* out) {
+  bool fit = true;
+  for (Index i = 0; i < count; ++i) {
+    fit &= std::in_range<std::uint32_t>(source[i]);
+    out[i] = static_cast<std::uint32_t>(source[i]);  // NOLINT(bugprone-signed-char-misuse)
+  }
+  for (Index i = 0; !fit && i < count; ++i) {
+    if (!std::in_range<std::uint32_t>(source[i]))
+      reject("{} must be 0 to 2^32 - 1, but holds {}", name, source[i]);
+  }
+}
+
+}  // namespace
+
+Image copy(const ImageView& image, const Context& context) {
+  Image result(image.type(), image.shape());
+  if (result.size() == 0) return result;
+  const Index width = image.rank() == 0 ? 1 : image.shape().back();
+  const Index stride = image.rank() == 0 ? 0 : image.strides().back();
+  parallel_for(context, result.size() / width, std::max<Index>(64, rows_per_task(width)),
+               [&](Index first, Index last) {
+                 std::vector<const char*> rows;
+                 for (Index row = first; row < last; ++row) rows.push_back(start_of_row(image, row));
+                 visit_bits(image.type(), [&]<class T>(T) {
+                   gather_rows(rows, width, stride, static_cast<T*>(result.data()) + first * width);
+                 });
+               });
+  return result;
+}
+
+Dense::Dense(const ImageView& image, const Context& context)
+    : owned_(image.is_dense() ? Image() : copy(image, context)),
+      view_(image.is_dense() ? image : owned_.view()) {}
+
+Dense::Dense(Image image) : owned_(std::move(image)), view_(owned_.view()) {}
+
+Dense Dense::labels(std::string_view name, const ImageView& image, const Context& context) {
+  if (is_float(image.type())) {
+    throw InvalidType(fmt::format("{} must hold integers, not {}", name, name_of(image.type())));
+  }
+  Dense source(image, context);
+  if (image.type() == PixelType::uint32) return source;
+  Image result(PixelType::uint32, image.shape());
+  parallel_for(context, result.size(), kTaskPixels, [&](Index first, Index last) {
+    std::uint32_t* out = result.pixels<std::uint32_t>().data() + first;
+    visit_any(image.type(), [&]<class T>(T) {
+      if constexpr (std::is_integral_v<T>) narrow_labels(name, source.data<T>() + first, last - first, out);
+    });
+    if (image.type() == PixelType::boolean)
+      std::transform(out, out + (last - first), out, [](auto v) { return v != 0; });
+  });
+  return Dense(std::move(result));
+}
+
+}  // namespace voxtide

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/extent.hpp"
+#include "voxtide/context.hpp"
+#include "voxtide/image.hpp"
+
+namespace voxtide {
+
+/// An input in C order: the caller's own pixels where they already are, and a copy otherwise.
+class Dense {
+ public:
+  Dense(const ImageView& image, const Context& context);
+  explicit Dense(Image image);
+
+  /// Labels of any integer type, or booleans, as uint32. Throws for floats and for values outside 0 to 2^32
+  /// - 1.
+  static Dense labels(std::string_view name, const ImageView& image, const Context& context);
+
+  const ImageView& view() const { return view_; }
+  PixelType type() const { return view_.type(); }
+  const Shape& shape() const { return view_.shape(); }
+  const Extent& extent() const { return extent_; }
+
+  template <class T>
+  const T* data() const {
+    return static_cast<const T*>(view_.data());
+  }
+  const void* at(Index pixel) const { return data<char>() + pixel * pixel_bytes_; }
+  const void* row(Index index) const { return at(index * extent_.nx); }
+
+ private:
+  Image owned_;
+  ImageView view_;
+  Extent extent_ = Extent::of(view_.shape());
+  Index pixel_bytes_ = size_of(view_.type());
+};
+
+/// The address of a pixel of a result, counted in raster order.
+inline void* pixel_at(Image& image, Index pixel) {
+  return static_cast<char*>(image.data()) + pixel * size_of(image.type());
+}
+
+}  // namespace voxtide
