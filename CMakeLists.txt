@@ -34,7 +34,9 @@ target_include_directories(voxtide
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE src)
 target_compile_definitions(voxtide PRIVATE
-  VOXTIDE_VERSION="${PROJECT_VERSION}" HWY_WANT_AVX3_DL HWY_DISABLED_TARGETS=HWY_SSSE3)
+  VOXTIDE_VERSION="${PROJECT_VERSION}" HWY_WANT_AVX3_DL
+  # The kernels keep vectors in arrays, which the sizeless types of SVE and RVV forbid.
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 target_link_libraries(voxtide PRIVATE
   TBB::tbb hwy::hwy fmt::fmt TIFF::TIFF PNG::PNG JPEG::JPEG pugixml::pugixml tomlplusplus::tomlplusplus)
 

@@ -8,4 +8,8 @@ namespace voxtide {
 /// A copy of any view, of any rank, in C order.
 Image copy(const ImageView& image, const Context& context = {});
 
+/// The same values in another grey type. Integers are rounded half up and clamped, never rescaled or wrapped;
+/// a boolean is true where the value is not 0.
+Image convert(const ImageView& image, PixelType type, const Context& context = {});
+
 }  // namespace voxtide

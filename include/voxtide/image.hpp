@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -35,7 +36,10 @@ enum class PixelType : std::uint8_t {
 };
 
 /// Bytes in one pixel.
-Index size_of(PixelType type);
+constexpr Index size_of(PixelType type) {
+  constexpr std::array<std::uint8_t, 11> kBytes{1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
+  return kBytes[static_cast<std::size_t>(type)];
+}
 
 /// NumPy's name for the type.
 std::string_view name_of(PixelType type);

@@ -26,12 +26,16 @@ void require_spatial(std::string_view name, const ImageView& image) {
   }
 }
 
+void require_grey_type(std::string_view name, PixelType type) {
+  if (type == PixelType::int64 || type == PixelType::uint64) {
+    throw InvalidType(fmt::format("{} must be bool, an integer type of up to 32 bits or a float, not {}",
+                                  name, name_of(type)));
+  }
+}
+
 void require_grey(std::string_view name, const ImageView& image) {
   require_spatial(name, image);
-  if (image.type() == PixelType::int64 || image.type() == PixelType::uint64) {
-    throw InvalidType(fmt::format("{} must hold bool, integers of up to 32 bits or floats, not {}", name,
-                                  name_of(image.type())));
-  }
+  require_grey_type(name, image.type());
 }
 
 void require_same_shape(std::string_view name, const ImageView& image, std::string_view other_name,

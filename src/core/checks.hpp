@@ -28,7 +28,10 @@ void require_usable(const Context& context);
 /// Rank 1 to 3, with each axis shorter than 2^31.
 void require_spatial(std::string_view name, const ImageView& image);
 
-/// As `require_spatial`, and not of 64-bit integers.
+/// Anything but a 64-bit integer.
+void require_grey_type(std::string_view name, PixelType type);
+
+/// Both of the above.
 void require_grey(std::string_view name, const ImageView& image);
 
 void require_same_shape(std::string_view name, const ImageView& image, std::string_view other_name,

@@ -1,28 +1,12 @@
 #include "voxtide/image.hpp"
 
-#include <array>
+#include <algorithm>
 
 #include "core/checks.hpp"
 #include "core/memory.hpp"
 
 namespace voxtide {
 namespace {
-
-struct TypeFacts {
-  std::string_view name;
-  Index bytes;
-};
-constexpr std::array<TypeFacts, 11> kTypes{{{"bool", 1},
-                                            {"uint8", 1},
-                                            {"int8", 1},
-                                            {"uint16", 2},
-                                            {"int16", 2},
-                                            {"uint32", 4},
-                                            {"int32", 4},
-                                            {"uint64", 8},
-                                            {"int64", 8},
-                                            {"float32", 4},
-                                            {"float64", 8}}};
 
 Index pixel_count(const Shape& shape) {
   constexpr Index kMostPixels = Index{1} << 56;  // Byte counts and strides then cannot overflow.
@@ -37,10 +21,6 @@ Index pixel_count(const Shape& shape) {
 }
 
 }  // namespace
-
-Index size_of(PixelType type) { return kTypes[static_cast<std::size_t>(type)].bytes; }
-
-std::string_view name_of(PixelType type) { return kTypes[static_cast<std::size_t>(type)].name; }
 
 ImageView::ImageView(const void* data, PixelType type, Shape shape, Shape strides)
     : data_(data), type_(type), shape_(std::move(shape)), strides_(std::move(strides)) {

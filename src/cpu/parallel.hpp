@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "core/extent.hpp"
 #include "voxtide/context.hpp"
 #include "voxtide/image.hpp"
 
@@ -40,6 +41,14 @@ constexpr Index kTaskPixels = Index{1} << 17;
 /// The number of rows of `width` pixels in such a task.
 inline Index rows_per_task(Index width) {
   return std::max<Index>(1, kTaskPixels / std::max<Index>(width, 1));
+}
+
+/// Calls `body(row)` for each row of an image, in parallel.
+template <class Body>
+void parallel_rows(const Context& context, const Extent& extent, const Body& body) {
+  parallel_for(context, extent.rows(), rows_per_task(extent.nx), [&](Index first, Index last) {
+    for (Index row = first; row < last; ++row) body(row);
+  });
 }
 
 }  // namespace voxtide

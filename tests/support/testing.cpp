@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
+#include <optional>
 
 #include "core/checks.hpp"
 #include "core/pixel_type.hpp"
@@ -21,6 +23,32 @@ void on_every_backend(const std::function<void(const Context&)>& body) {
   }
   use_vector_target(targets.front());
 }
+
+void expect_everywhere(const Grid& expected, const std::function<Image(const Context&)>& compute,
+                       double tolerance) {
+  std::optional<Image> first;
+  on_every_backend([&](const Context& context) {
+    Image found = compute(context);
+    if (!first) {
+      EXPECT_TRUE(same(found, expected, tolerance));
+      first = std::move(found);
+    } else if (std::memcmp(found.data(), first->data(), found.size() * size_of(found.type())) != 0) {
+      EXPECT_TRUE(same(found, *first));
+    }
+  });
+}
+
+void for_each_shape(const std::function<void(const Shape&, unsigned)>& body) {
+  std::vector<Shape> shapes = awkward_shapes();
+  shapes.insert(shapes.end(), {{130, 260}, {190, 131}, {20, 34, 67}});
+  unsigned seed = 0;
+  for (const Shape& shape : shapes) {
+    SCOPED_TRACE(to_string(shape));
+    body(shape, ++seed);
+  }
+}
+
+PixelType grey_type(unsigned seed) { return grey_types()[seed % grey_types().size()]; }
 
 const std::vector<PixelType>& grey_types() {
   using enum PixelType;

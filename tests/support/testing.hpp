@@ -19,6 +19,17 @@ using reference::Grid;
 /// Runs `body` on every vector target, and on 1, 2 and 7 threads. Stops at the first failure.
 void on_every_backend(const std::function<void(const Context&)>& body);
 
+/// Expects `compute` to give `expected` on every back end, and the very same values on all of them.
+void expect_everywhere(const Grid& expected, const std::function<Image(const Context&)>& compute,
+                       double tolerance = 0);
+
+/// `awkward_shapes`, and a few that span several tiles and tasks. `body(shape, seed)` gets a new seed each
+/// time.
+void for_each_shape(const std::function<void(const Shape&, unsigned)>& body);
+
+/// One of the grey types, so that a series of seeds covers them all.
+PixelType grey_type(unsigned seed);
+
 /// The eight grey types; bool is not among them.
 const std::vector<PixelType>& grey_types();
 

@@ -1,0 +1,121 @@
+#include <cmath>
+
+#include "cpu/envelope.hpp"
+#include "cpu/parallel.hpp"
+#include "ops/background/surface.hpp"
+
+namespace voxtide {
+namespace {
+
+struct Scale {
+  Index shrink;
+  Ball ball;
+
+  explicit Scale(double radius)
+      : shrink(radius <= 10    ? 1
+               : radius <= 30  ? 2
+               : radius <= 100 ? 4
+                               : 8),
+        ball() {
+    const Index trim_percent = radius <= 30 ? 24 : radius <= 100 ? 32 : 40;
+    const double small = std::max(radius / static_cast<double>(shrink), 1.0);
+    const Index trim = static_cast<Index>(static_cast<double>(trim_percent) * small) / 100;
+    ball = {small, std::lround(small - static_cast<double>(trim)), true};
+  }
+};
+
+// The block minima of the 3 x 3 means of one plane.
+Surface smooth_and_shrink(const Relief& relief, Index z, Index shrink, const Context& context) {
+  const Extent& extent = relief.image.extent();
+  Surface small({1, divide_up(extent.ny, shrink), divide_up(extent.nx, shrink)});
+  const Index stride = round_up(extent.nx, 16) + 16;
+  parallel_for(
+      context, small.extent.ny, std::max<Index>(8, rows_per_task(extent.nx * shrink)),
+      [&](Index first, Index last) {
+        Buffer<float> buffer(5 * stride + 16);
+        const auto line = [&](Index y) {
+          return &buffer[std::clamp<Index>(y, 0, extent.ny - 1) % 3 * stride];
+        };
+        float* least = &buffer[3 * stride];
+        float* column_sums = &buffer[4 * stride + 16];
+        Index next = std::max<Index>(first * shrink - 1, 0);
+        for (Index block = first; block < last; ++block) {
+          std::fill_n(least, stride, kFar);
+          for (Index y = block * shrink; y < std::min((block + 1) * shrink, extent.ny); ++y) {
+            for (; next <= std::min(y + 1, extent.ny - 1); ++next)
+              relief.read_row(z * extent.ny + next, line(next));
+            background_kernels().least_sums(line(y - 1), line(y), line(y + 1), extent.nx, column_sums, least);
+          }
+          for (Index count = small.extent.nx * shrink; count > small.extent.nx; count /= 2) {
+            std::swap(least, column_sums);
+            for (Index x = 0; x < count / 2; ++x)
+              least[x] = std::min(column_sums[2 * x], column_sums[2 * x + 1]);
+          }
+          std::transform(least, least + small.extent.nx, small.row(block), [](float sum) { return sum / 9; });
+          least = &buffer[3 * stride];
+          column_sums = &buffer[4 * stride + 16];
+        }
+      });
+  return small;
+}
+
+// Where a pixel lies between two block centres. Past the outermost centres the weight extrapolates.
+struct Between {
+  Index before;
+  Index after;
+  float weight;
+
+  Between(Index pixel, Index shrink, Index blocks)
+      : before(std::clamp<Index>((pixel - shrink / 2) / shrink, 0, std::max<Index>(blocks - 2, 0))),
+        after(std::min(before + 1, blocks - 1)),
+        weight(static_cast<float>((static_cast<double>(pixel) + 0.5) / static_cast<double>(shrink) - 0.5 -
+                                  static_cast<double>(before))) {}
+};
+
+void enlarge_and_subtract(const Relief& relief, Index z, const Surface& small, Index shrink, Image& result,
+                          const Context& context) {
+  const Extent& extent = relief.image.extent();
+  std::vector<Between> columns;
+  for (Index x = 0; x < extent.nx && shrink > 1; ++x) columns.emplace_back(x, shrink, small.extent.nx);
+  parallel_for(context, extent.ny, std::max<Index>(8 * shrink, rows_per_task(extent.nx)),
+               [&](Index first, Index last) {
+                 const Index stride = round_up(extent.nx, 16);
+                 Buffer<float> buffer(4 * stride);
+                 std::array<Index, 2> held{-1, -1};
+                 const auto widened = [&](Index row) {
+                   float* line = &buffer[row % 2 * stride];
+                   if (std::exchange(held[row % 2], row) == row) return line;
+                   const float* blocks = small.row(row);
+                   std::ranges::transform(columns, line, [&](const Between& at) {
+                     return blocks[at.before] + at.weight * (blocks[at.after] - blocks[at.before]);
+                   });
+                   return line;
+                 };
+                 float* blended = &buffer[2 * stride];
+                 for (Index y = first; y < last; ++y) {
+                   const Between at(y, shrink, small.extent.ny);
+                   if (shrink > 1)
+                     background_kernels().blend(widened(at.before), widened(at.after), at.weight, extent.nx,
+                                                blended);
+                   relief.write_difference(z * extent.ny + y, shrink > 1 ? blended : small.row(y),
+                                           &buffer[3 * stride], result);
+                 }
+               });
+}
+
+}  // namespace
+
+void subtract_rolling_ball(const Relief& relief, double radius, Image& result, const Context& context) {
+  const Scale scale(radius);
+  const auto subtract_plane = [&](Index z, const Context& plane) {
+    Surface surface = smooth_and_shrink(relief, z, scale.shrink, plane.part(0, 0.3));
+    surface = negated_erosion(surface, scale.ball, scale.ball.reach, plane.part(0.3, 0.5));
+    surface = negated_erosion(surface, scale.ball, -scale.ball.reach, plane.part(0.5, 0.7));
+    enlarge_and_subtract(relief, z, surface, scale.shrink, result, plane.part(0.7, 1));
+  };
+  const Index planes = relief.image.extent().nz;
+  if (planes == 1) return subtract_plane(0, context);
+  parallel_for(context, planes, 1, [&](Index z, Index) { subtract_plane(z, {.threads = context.threads}); });
+}
+
+}  // namespace voxtide

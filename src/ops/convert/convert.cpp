@@ -1,0 +1,31 @@
+#include "voxtide/convert.hpp"
+
+#include "core/checks.hpp"
+#include "core/pixel_type.hpp"
+#include "cpu/parallel.hpp"
+#include "cpu/values.hpp"
+
+namespace voxtide {
+
+Image convert(const ImageView& image, PixelType type, const Context& context) {
+  require_usable(context);
+  require_grey_type("image", image.type());
+  require_grey_type("dtype", type);
+  const Dense source(image, context.part(0, 0));
+  if (!is_float(type)) require_no_nan("image", source, context);
+  Image result(type, image.shape());
+  parallel_for(context, result.size(), kTaskPixels, [&](Index first, Index last) {
+    constexpr Index kBlock = 1024;
+    double values[kBlock];
+    for (Index start = first; start < last; start += kBlock) {
+      const Index count = std::min(kBlock, last - start);
+      read_pixels(source.type(), source.at(start), count, values);
+      if (type == PixelType::boolean)
+        std::transform(values, values + count, values, [](double v) { return v != 0; });
+      write_pixels(values, count, type, pixel_at(result, start));
+    }
+  });
+  return result;
+}
+
+}  // namespace voxtide

@@ -1,0 +1,173 @@
+#include <cmath>
+#include <cstring>
+
+#include "core/checks.hpp"
+#include "core/memory.hpp"
+#include "cpu/parallel.hpp"
+#include "cpu/values.hpp"
+#include "ops/flat_morphology/plan.hpp"
+#include "voxtide/filters.hpp"
+
+namespace voxtide {
+namespace {
+
+// The footprint's section in the planes dz and -dz.
+struct Layer {
+  Index dz;
+  Plan plan;
+};
+
+// Applies the layers tile by tile, in a buffer that stays in cache.
+class FlatFilter {
+ public:
+  FlatFilter(const Dense& image, const Extent& extent, Polarity polarity, Image& result)
+      : image_(image), extent_(extent), polarity_(polarity), result_(result) {}
+
+  void run(const std::vector<Layer>& layers, const Context& context) {
+    constexpr Index kCacheBytes = 384 << 10;
+    const Offset reach = layers[0].plan.reach;
+    const Index width =
+        std::min(extent_.nx, std::max(reach.dy <= 8 ? 4096 / bytes_ : 1024 / bytes_, 6 * reach.dx));
+    const Index height =
+        std::max({Index{16}, kCacheBytes / bytes_ / (width + 2 * reach.dx) - 2 * reach.dy, 6 * reach.dy});
+    const Index across = divide_up(extent_.nx, width);
+    const Index down = divide_up(extent_.ny, height);
+    parallel_for(context, extent_.nz * down * across, 1, [&](Index task, Index) {
+      Tile tile{task / across / down, task / across % down * height, task % across * width, 0, 0};
+      tile.height = std::min(height, extent_.ny - tile.top);
+      tile.width = std::min(width, extent_.nx - tile.left);
+      for (const Layer& layer : layers) apply(layer, tile);
+    });
+  }
+
+ private:
+  struct Tile {
+    Index z, top, left, height, width;
+  };
+
+  Index pixel(Index z, Index y, Index x) const { return (z * extent_.ny + y) * extent_.nx + x; }
+
+  void apply(const Layer& layer, const Tile& tile) {
+    const bool has_before = tile.z - layer.dz >= 0;
+    const bool has_after = tile.z + layer.dz < extent_.nz;
+    if (!has_before && !has_after) return;
+    const std::array<Index, 2> planes{tile.z + (has_before ? -layer.dz : layer.dz),
+                                      tile.z + (has_after ? layer.dz : -layer.dz)};
+    const Plan& plan = layer.plan;
+    const Index stride = round_up(tile.width + 2 * plan.reach.dx, 64 / bytes_);
+    Index size = (tile.height + 2 * plan.reach.dy) * stride;
+    Buffer<char> buffer(size * bytes_);
+    read(planes, tile.top - plan.reach.dy, tile.left - plan.reach.dx, size / stride, stride, buffer.data());
+
+    for (const std::vector<Offset>& pass : plan.passes) {
+      std::array<const void*, 4> sources{buffer.data()};
+      for (std::size_t k = 0; k < pass.size(); ++k)
+        sources[k + 1] = &buffer[(pass[k].dy * stride + pass[k].dx) * bytes_];
+      size -= pass.back().dy * stride + pass.back().dx;
+      value_kernels().strongest_of(type_, polarity_, {sources.data(), pass.size() + 1}, size, buffer.data());
+    }
+
+    for (Index y = tile.top; y < tile.top + tile.height; ++y) {
+      char* row = &buffer[((y - tile.top) * stride + plan.reach.dx + plan.origin.dx) * bytes_];
+      for (const Offset& extra : plan.extras) {
+        const Index begin = std::max(tile.left, -extra.dx);
+        const Index end = std::min(tile.left + tile.width, extent_.nx - extra.dx);
+        if (begin >= end || !extent_.has_row(0, y + extra.dy)) continue;
+        char* part = row + (begin - tile.left) * bytes_;
+        const auto source = [&](Index z) { return image_.at(pixel(z, y + extra.dy, begin + extra.dx)); };
+        const std::array<const void*, 3> sources{part, source(planes[0]), source(planes[1])};
+        value_kernels().strongest_of(type_, polarity_, {sources.data(), planes[0] == planes[1] ? 2U : 3U},
+                                     end - begin, part);
+      }
+      void* out = pixel_at(result_, pixel(tile.z, y, tile.left));
+      strongest_of(type_, polarity_, row, layer.dz == 0 ? row : out, tile.width, out);
+    }
+  }
+
+  // The stronger of two planes, and the weakest value outside the image.
+  void read(const std::array<Index, 2>& planes, Index top, Index left, Index rows, Index width,
+            char* out) const {
+    const Index begin = std::max<Index>(-left, 0);
+    const Index end = std::min(width, extent_.nx - left);
+    for (Index y = top; y < top + rows; ++y, out += width * bytes_) {
+      if (!extent_.has_row(0, y)) {
+        fill_weakest(type_, polarity_, out, width);
+        continue;
+      }
+      if (begin > 0) fill_weakest(type_, polarity_, out, begin);
+      if (end < width) fill_weakest(type_, polarity_, out + end * bytes_, width - end);
+      strongest_of(type_, polarity_, image_.at(pixel(planes[0], y, left + begin)),
+                   image_.at(pixel(planes[1], y, left + begin)), end - begin, out + begin * bytes_);
+    }
+  }
+
+  const Dense& image_;
+  Extent extent_;
+  Polarity polarity_;
+  Image& result_;
+  PixelType type_ = image_.type();
+  Index bytes_ = size_of(type_);
+};
+
+// Offsets longer than the image meet no pixel, so they are left out.
+Index reach_within(double radius, Index length) {
+  return static_cast<Index>(std::min(radius, static_cast<double>(length - 1)));
+}
+
+std::vector<Layer> ball_layers(const PerAxis& radius, const Extent& extent) {
+  const double largest = *std::max_element(radius.begin(), radius.end());
+  const auto square = [&](Index offset, int axis) {
+    const double scaled = offset == 0 ? 0 : static_cast<double>(offset) * (largest / radius[axis]);
+    return scaled * scaled;
+  };
+  // The allowance keeps the pixels that lie exactly on an ellipsoid.
+  const double limit = largest * largest * (1 + 1e-14);
+  std::vector<Layer> layers;
+  for (Index dz = 0; dz <= reach_within(radius[0], extent.nz); ++dz) {
+    std::vector<Index> half_widths;
+    Index dx = reach_within(radius[2], extent.nx);
+    for (Index dy = 0; dy <= reach_within(radius[1], extent.ny); ++dy) {
+      while (dx >= 0 && square(dz, 0) + square(dy, 1) + square(dx, 2) > limit) --dx;
+      if (dx >= 0) half_widths.push_back(dx);
+    }
+    layers.push_back({dz, Plan::convex(half_widths)});
+  }
+  return layers;
+}
+
+Image filter(const ImageView& image, const std::vector<double>& radii, Footprint shape, Polarity polarity,
+             const Context& context) {
+  const Dense source = grey_input("image", image, context);
+  for (const double value : radii) require_non_negative("radius", value);
+  const PerAxis radius = per_axis("radius", radii, image.rank(), 0);
+  const Extent& extent = source.extent();
+  Image result(image.type(), image.shape());
+  if (result.size() == 0) return result;
+  if (shape == Footprint::ball) {
+    FlatFilter(source, extent, polarity, result).run(ball_layers(radius, extent), context);
+    return result;
+  }
+
+  const Index depth = reach_within(radius[0], extent.nz);
+  const Plan plane = Plan::box(reach_within(radius[1], extent.ny), reach_within(radius[2], extent.nx));
+  FlatFilter(source, extent, polarity, result).run({{0, plane}}, context.part(0, depth == 0 ? 1 : 0.6));
+  if (depth == 0) return result;
+  const Dense planes(std::exchange(result, Image(image.type(), image.shape())));
+  FlatFilter(planes, {1, extent.nz, extent.ny * extent.nx}, polarity, result)
+      .run({{0, Plan::box(depth, 0)}}, context.part(0.6, 1));
+  return result;
+}
+
+}  // namespace
+
+Image erode(const ImageView& image, const std::vector<double>& radius, const FootprintOptions& options,
+            const Context& context) {
+  return filter(image, radius, options.shape, Polarity::dark, context);
+}
+
+Image dilate(const ImageView& image, const std::vector<double>& radius, const FootprintOptions& options,
+             const Context& context) {
+  return filter(image, radius, options.shape, Polarity::bright, context);
+}
+
+}  // namespace voxtide

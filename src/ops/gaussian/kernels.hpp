@@ -1,0 +1,21 @@
+#pragma once
+
+#include "voxtide/image.hpp"
+
+namespace voxtide {
+
+/// out = weights[0] rows[0] + the sum over k from 1 to radius of weights[k] (rows[-k] + rows[k]), in that
+/// order. `count` is a multiple of kBlurBlock.
+template <class Real>
+using SymmetricSum = void (*)(const Real* const* rows, const Real* weights, Index radius, Index count,
+                              Real* out);
+
+constexpr Index kBlurBlock = 64;
+
+struct GaussianKernels {
+  SymmetricSum<float> sum_floats;
+  SymmetricSum<double> sum_doubles;
+};
+const GaussianKernels& gaussian_kernels();
+
+}  // namespace voxtide

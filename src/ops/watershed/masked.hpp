@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cpu/bit_image.hpp"
+
+namespace voxtide {
+
+/// The watershed within a mask. Its components are independent, and one with a single marker label needs no
+/// flood. `labels` is all zeros, or the same array as `markers`.
+void flood_in_mask(const Dense& image, const std::uint32_t* markers, BitImage mask, int connectivity,
+                   std::uint32_t* labels, const Context& context);
+
+}  // namespace voxtide
