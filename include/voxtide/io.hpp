@@ -1,0 +1,146 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "voxtide/context.hpp"
+#include "voxtide/image.hpp"
+#include "voxtide/table.hpp"
+
+// Image files and tables. Whatever cannot be read or written throws FileError, and a file that is written
+// appears whole or not at all. docs/files.md has the details of each format.
+namespace voxtide {
+
+struct ImageInfo {
+  Shape shape;
+
+  /// One letter per axis, in the file's order: T time, Z depth, C channel, Y, X, and last S, the samples of
+  /// a colour (grey and alpha, RGB or RGBA). Axes of length 1 other than Y and X are dropped.
+  std::string axes;
+
+  PixelType type = PixelType::uint8;
+
+  /// Pixel size along (z,) y and x. Empty when the file states none, or only a print resolution.
+  Spacing spacing;
+
+  /// "um", or empty when the spacing is not a known length.
+  std::string unit;
+
+  /// "TIFF", "ImageJ TIFF", "OME-TIFF", "PNG" or "JPEG"; for a folder, "folder of " and one of these.
+  std::string format;
+
+  /// One name per channel, or none.
+  std::vector<std::string> channel_names;
+
+  /// The file gives a pixel size but no distance between slices, so the spacing along z repeats that along x.
+  bool z_spacing_assumed = false;
+
+  /// Pages or OME series that are no part of this image, and that the file does not mark as previews.
+  Index other_images = 0;
+};
+
+struct ImageFile {
+  Image image;
+  ImageInfo info;
+};
+
+/// What `imread` would return, from the headers alone.
+ImageInfo info(const std::filesystem::path& path);
+
+/// Reads a TIFF, PNG or JPEG file, whatever its extension, or a folder as a stack of slices in the order of
+/// `list_images`.
+ImageFile imread(const std::filesystem::path& path, const Context& context = {});
+
+enum class Compression : std::uint8_t { none, deflate, lzw, zstd, packbits };
+
+struct WriteOptions {
+  /// Pixel size along (z,) y and x, or one value for all. Empty states none.
+  Spacing spacing;
+  std::string unit = "um";
+
+  /// Any of T, Z and C, then YX, then S or C if pixels have several samples. Empty means YX, ZYX, ZCYX or
+  /// TZCYX by rank; or YXS, ZYXS or TZYXS for uint8 and uint16 images whose last axis is 3 or 4 long.
+  std::string axes;
+
+  /// TIFF only. For ImageJ's sake, strips of booleans are compressed by zstd alone.
+  Compression compression = Compression::deflate;
+
+  /// TIFF only: the side of square tiles, a multiple of 16. No value writes strips.
+  std::optional<Index> tile;
+
+  /// TIFF only. A file beyond 4 GiB is a BigTIFF in any case.
+  bool bigtiff = false;
+
+  /// PNG only: up to 256 RGB colours, which the pixels index.
+  std::vector<std::array<std::uint8_t, 3>> palette;
+};
+
+/// Writes TIFF, OME-TIFF (.ome.tif) or PNG, as the extension says in any letter case. Values are never
+/// scaled or wrapped: an image that the format cannot hold is a FileError.
+void imwrite(const std::filesystem::path& path, const ImageView& image, const WriteOptions& options = {},
+             const Context& context = {});
+
+/// Whether the name ends in .tif, .tiff, .btf, .tf8, .png, .jpg or .jpeg, in any letter case.
+bool has_image_extension(const std::filesystem::path& path);
+
+/// The image files directly in a folder, with numbers in order (2.png before 10.png) and no hidden files.
+std::vector<std::filesystem::path> list_images(const std::filesystem::path& folder);
+
+/// The one grey image of a file: channel number `channel`, counted from 0. None need be named if there is
+/// only one, if R, G and B are equal, or if only one of them is ever nonzero. Throws InvalidArgument.
+ImageFile select_channel(ImageFile file, std::optional<Index> channel);
+
+/// An empty hidden file beside `target`, which replaces the target on `commit` and is removed otherwise.
+class AtomicFile {
+ public:
+  explicit AtomicFile(std::filesystem::path target);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  const std::filesystem::path& temporary() const { return temporary_; }
+  void commit();
+
+ private:
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;
+  bool committed_ = false;
+};
+
+namespace io {
+class OutputFile;
+}
+
+/// Writes a file piece by piece in constant memory. The file appears on `commit`.
+class TextWriter {
+ public:
+  explicit TextWriter(const std::filesystem::path& path);
+  TextWriter(TextWriter&&) noexcept;
+  TextWriter& operator=(TextWriter&&) noexcept;
+  ~TextWriter();
+
+  void append(std::string_view text);
+  void commit();
+
+ private:
+  std::unique_ptr<io::OutputFile> file_;
+};
+
+void write_text(const std::filesystem::path& path, std::string_view text);
+
+/// The line of column names, with its line feed.
+std::string csv_header(const Table& table);
+
+/// One line per row. Numbers read back exactly, NaN is an empty cell, and text that a spreadsheet would run
+/// as a formula gets a leading apostrophe.
+std::string csv_rows(const Table& table);
+
+void write_csv(const std::filesystem::path& path, const Table& table);
+
+}  // namespace voxtide

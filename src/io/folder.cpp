@@ -1,0 +1,93 @@
+#include <algorithm>
+
+#include "core/checks.hpp"
+#include "cpu/parallel.hpp"
+#include "io/formats.hpp"
+
+namespace voxtide {
+namespace io {
+namespace {
+
+// Pads every number to one width, so that text order is numeric order.
+std::string natural_key(std::string_view name) {
+  constexpr std::size_t kLongestName = 255;
+  std::string key;
+  while (!name.empty()) {
+    const std::size_t digits = std::min(name.find_first_not_of("0123456789"), name.size());
+    if (digits > 0 && digits < kLongestName) key.append(kLongestName - digits, '0');
+    const std::size_t taken = std::max<std::size_t>(digits, 1);
+    key += name.substr(0, taken);
+    name.remove_prefix(taken);
+  }
+  return key;
+}
+
+std::string summary(const ImageInfo& info) {
+  return fmt::format("{} {} {}", info.axes, to_string(info.shape), name_of(info.type));
+}
+
+class FolderReader : public Reader {
+ public:
+  explicit FolderReader(const Path& folder) : files_(list_images(folder)) {
+    if (files_.empty()) fail(folder, "holds no TIFF, PNG or JPEG files");
+    slice_ = open_file(files_[0])->info();
+    if (slice_.axes.find_first_of("TZ") != std::string::npos) {
+      fail(folder, "is not a folder of slices: {} is a stack itself", files_[0].filename().string());
+    }
+    for (std::size_t i = 1; i < files_.size(); ++i) open_slice(files_[i]);
+
+    Axes axes{"Z", {std::ssize(files_)}};
+    axes.add({slice_.axes, slice_.shape});
+    PixelSize size;
+    if (!slice_.spacing.empty()) size = {0, slice_.spacing[0], slice_.spacing[1], slice_.unit};
+    info_ = make_info(axes, slice_.type, size, "folder of " + slice_.format);
+    info_.channel_names = slice_.channel_names;
+  }
+
+  void read(void* out, const Context& context) override {
+    const auto bytes = static_cast<Index>(Axes{slice_.axes, slice_.shape}.count()) * size_of(slice_.type);
+    parallel_for(context, std::ssize(files_), 1, [&](Index z, Index) {
+      open_slice(files_[z])->read(static_cast<char*>(out) + z * bytes, {.threads = 1});
+    });
+  }
+
+ private:
+  // Slices are opened again for their pixels: there may be more than a process can keep open.
+  std::unique_ptr<Reader> open_slice(const Path& path) const {
+    std::unique_ptr<Reader> reader = open_file(path);
+    if (summary(reader->info()) != summary(slice_)) {
+      fail(path, "is {}, but the first slice, {}, is {}", summary(reader->info()),
+           files_[0].filename().string(), summary(slice_));
+    }
+    return reader;
+  }
+
+  std::vector<Path> files_;
+  ImageInfo slice_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> open_folder(const Path& folder) { return std::make_unique<FolderReader>(folder); }
+
+}  // namespace io
+
+std::vector<io::Path> list_images(const io::Path& folder) {
+  std::vector<std::pair<std::string, io::Path>> found;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    // A broken link stays in the list: reading it is an error, where skipping it would lose a slice.
+    std::error_code broken;
+    if (name.starts_with('.') || !has_image_extension(name) || entry->is_directory(broken)) continue;
+    found.emplace_back(io::natural_key(name), entry->path());
+  }
+  if (error) io::fail(folder, "cannot be listed: {}", error.message());
+  std::ranges::sort(found);
+  std::vector<io::Path> paths;
+  for (auto& [key, path] : found) paths.push_back(std::move(path));
+  return paths;
+}
+
+}  // namespace voxtide

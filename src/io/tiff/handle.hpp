@@ -1,0 +1,49 @@
+#pragma once
+
+#include <tiffio.h>
+
+#include <cstdarg>
+#include <string>
+
+#include "io/file.hpp"
+
+namespace voxtide::io::tiff {
+
+/// A libtiff handle that prints nothing, and keeps its complaints for `require`. One thread may use it.
+class Handle {
+ public:
+  /// Reads a file, from its first directory or from the one at `directory`.
+  explicit Handle(const InputFile& file, std::uint64_t directory = 0);
+
+  /// Appends to `sink` whatever libtiff writes. `path` is for messages.
+  Handle(Path path, std::string& sink);
+
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+
+  operator TIFF*() const { return tiff_.get(); }  // NOLINT(google-explicit-constructor)
+
+  /// Throws FileError unless a call succeeded and libtiff has noticed no loss of data.
+  void require(bool succeeded);
+
+  /// A tag of the current directory, or its default.
+  template <class T>
+  T field(std::uint32_t tag, T absent = {}) const {
+    TIFFGetFieldDefaulted(*this, tag, &absent);
+    return absent;
+  }
+
+ private:
+  using Options = std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)>;
+  Options options();
+  static int on_error(TIFF*, void* handle, const char* module, const char* format, va_list arguments);
+  static int on_warning(TIFF*, void* handle, const char* module, const char* format, va_list arguments);
+
+  using Message = std::array<char, 256>;
+  Path path_;
+  Message error_{};
+  Message loss_{};
+  std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
+};
+
+}  // namespace voxtide::io::tiff
