@@ -1,0 +1,155 @@
+#include "ops/measure/objects.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <numeric>
+
+#include "core/memory.hpp"
+#include "cpu/dense.hpp"
+#include "cpu/parallel.hpp"
+#include "ops/measure/simd.hpp"
+
+namespace voxtide::measuring {
+namespace {
+
+constexpr Index kWorkPerRun = 32;
+constexpr Index kWorkPerPiece = 512;
+
+// A stable radix sort, with as few passes as the range of the labels allows.
+template <class Item>
+std::vector<Item> sorted_by_label(std::vector<Item> items) {
+  if (std::ranges::is_sorted(items, {}, &Item::label)) {
+    items.shrink_to_fit();
+    return items;
+  }
+  std::uint32_t lowest = items[0].label;
+  std::uint32_t highest = lowest;
+  for (const Item& item : items) {
+    lowest = std::min(lowest, item.label);
+    highest = std::max(highest, item.label);
+  }
+  constexpr Index kWidestDigit = 11;
+  const Index bits = std::bit_width(highest - lowest);
+  const Index digit_bits = divide_up(bits, divide_up(bits, kWidestDigit));
+  std::vector<Item> sorted(items.size());
+  std::vector<Index> starts;
+  for (Index shift = 0; shift < bits; shift += digit_bits) {
+    const auto digit = [&](const Item& item) {
+      return (item.label - lowest) >> shift & ((1U << digit_bits) - 1);
+    };
+    starts.assign(Index{1} << digit_bits, 0);
+    for (const Item& item : items) ++starts[digit(item)];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), Index{0});
+    for (const Item& item : items) sorted[starts[digit(item)]++] = item;
+    items.swap(sorted);
+  }
+  items.shrink_to_fit();
+  return items;
+}
+
+std::vector<Run> runs_of(const Dense& strip) {
+  const Extent& extent = strip.extent();
+  Buffer<std::int32_t> starts(extent.nx + kStartsPadding);
+  std::vector<Run> runs;
+  Index count = 0;
+  for (std::int32_t row = 0; row < extent.rows(); ++row) {
+    const auto* labels = static_cast<const std::uint32_t*>(strip.row(row));
+    const Index found = find_run_starts(labels, extent.nx, starts.data());
+    if (std::ssize(runs) < count + found) runs.resize(count + found);
+    for (Index i = 0; i < found; ++i) {
+      const std::uint32_t label = labels[starts[i]];
+      runs[count] = {label, row, starts[i], starts[i + 1]};
+      count += label != 0;
+    }
+  }
+  runs.resize(count);
+  return runs;
+}
+
+}  // namespace
+
+Objects::Objects(const ImageView& labels, const Context& context)
+    : extent_(Extent::of(labels.shape())), strip_rows_(rows_per_task(extent_.nx)) {
+  const Dense source(labels, context.part(0, 0));
+  // Other types are converted a strip at a time, which stays in the cache.
+  const auto as_uint32 = [&](Index first, Index last) {
+    return Dense::labels("labels", {source.row(first), source.type(), {last - first, extent_.nx}},
+                         {.threads = 1});
+  };
+  if (extent_.size() == 0) as_uint32(0, 0);  // An empty image of floats is an error too.
+
+  const Index rows = extent_.size() == 0 ? 0 : extent_.rows();
+  strips_.resize(divide_up(rows, strip_rows_));
+  std::vector<std::vector<Piece>> found(strips_.size());
+  parallel_for(context, rows, strip_rows_, [&](Index first, Index last) {
+    const Index strip = first / strip_rows_;
+    strips_[strip] = sorted_by_label(runs_of(as_uint32(first, last)));
+    found[strip] = pieces_of(strip);
+  });
+
+  std::size_t total = 0;
+  for (const auto& pieces : found) total += pieces.size();
+  pieces_.reserve(total);
+  for (const auto& pieces : found) pieces_.insert(pieces_.end(), pieces.begin(), pieces.end());
+  found.clear();
+  pieces_ = sorted_by_label(std::move(pieces_));
+
+  first_piece_.reserve(total + 1);
+  for (Index i = 0; i < std::ssize(pieces_); ++i) {
+    if (i == 0 || pieces_[i].label != pieces_[i - 1].label) first_piece_.push_back(i);
+  }
+  first_piece_.push_back(std::ssize(pieces_));
+}
+
+std::vector<Objects::Piece> Objects::pieces_of(Index strip) const {
+  const std::vector<Run>& runs = strips_[strip];
+  std::vector<Piece> pieces;
+  for (std::uint32_t i = 0; i < runs.size();) {
+    Piece piece{runs[i].label, static_cast<std::uint32_t>(strip), i, 0, 0};
+    for (; i < runs.size() && runs[i].label == piece.label; ++i) piece.pixels += runs[i].end - runs[i].begin;
+    piece.run_count = i - piece.first_run;
+    pieces.push_back(piece);
+  }
+  return pieces;
+}
+
+void Objects::load(Index index, Object& object) const {
+  object.label = pieces_[first_piece_[index]].label;
+  object.pixels = 0;
+  object.rows.clear();
+  Index z = 0;
+  Index top = std::numeric_limits<Index>::max();
+  Index left = top;
+  Index bottom = 0;
+  Index right = 0;
+  for (Index i = first_piece_[index]; i < first_piece_[index + 1]; ++i) {
+    const Piece& piece = pieces_[i];
+    object.pixels += piece.pixels;
+    const Run* run = &strips_[piece.strip][piece.first_run];
+    for (const Run* const end = run + piece.run_count; run != end;) {
+      const Run* const first = run++;
+      while (run != end && run->row_in_strip == first->row_in_strip) ++run;
+      const Index row = piece.strip * strip_rows_ + first->row_in_strip;
+      if (row >= (z + 1) * extent_.ny) z = row / extent_.ny;
+      const Index y = row - z * extent_.ny;
+      object.rows.emplace_back() = {static_cast<std::int32_t>(z), static_cast<std::int32_t>(y), {first, run}};
+      top = std::min(top, y);
+      bottom = std::max(bottom, y + 1);
+      left = std::min<Index>(left, first->begin);
+      right = std::max<Index>(right, run[-1].end);
+    }
+  }
+  object.box_min = {object.rows[0].z, top, left};
+  object.box_max = {z + 1, bottom, right};
+}
+
+Index Objects::work(Index first, Index last) const {
+  Index total = 0;
+  for (Index i = first_piece_[first]; i < first_piece_[last]; ++i) {
+    total += kWorkPerPiece + pieces_[i].run_count * kWorkPerRun + pieces_[i].pixels / 2;
+  }
+  return total;
+}
+
+}  // namespace voxtide::measuring
