@@ -25,6 +25,9 @@ struct Context {
   Context part(double from, double to) const;
 };
 
+/// Throws InvalidArgument for a device that is missing, or a negative number of threads.
+void validate(const Context& context);
+
 /// The instruction sets that this build can use on this processor, widest first.
 std::vector<std::string> vector_targets();
 

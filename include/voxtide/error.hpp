@@ -18,10 +18,16 @@ class InvalidArgument : public Error {
   using Error::Error;
 };
 
-/// An image has a pixel type that the operation does not take.
-class InvalidType : public InvalidArgument {
+/// The fault lies in an image, such as a NaN or a wrong rank, and not in an option.
+class InvalidImage : public InvalidArgument {
  public:
   using InvalidArgument::InvalidArgument;
+};
+
+/// An image has a pixel type that the operation does not take.
+class InvalidType : public InvalidImage {
+ public:
+  using InvalidImage::InvalidImage;
 };
 
 /// An allocation failed. The message says how much was needed.

@@ -7,6 +7,7 @@
 
 #include "voxtide/distance.hpp"
 #include "voxtide/filters.hpp"
+#include "voxtide/io.hpp"
 #include "voxtide/morphology.hpp"
 #include "voxtide/threshold.hpp"
 
@@ -21,6 +22,7 @@ constexpr Names<3> names_of(Metric) { return {"euclidean", "cityblock", "chessbo
 constexpr Names<2> names_of(Footprint) { return {"ball", "box"}; }
 constexpr Names<3> names_of(BackgroundMethod) { return {"rolling_ball", "paraboloid", "exact_ball"}; }
 constexpr Names<5> names_of(ThresholdMethod) { return {"otsu", "li", "triangle", "isodata", "mean"}; }
+constexpr Names<5> names_of(Compression) { return {"none", "deflate", "lzw", "zstd", "packbits"}; }
 constexpr Names<11> names_of(PixelType) {
   return {"bool",  "uint8",  "int8",  "uint16",  "int16",  "uint32",
           "int32", "uint64", "int64", "float32", "float64"};
@@ -38,6 +40,9 @@ template <class Choice>
 Choice parse(std::string_view argument, std::string_view text) {
   return static_cast<Choice>(find_name(argument, text, names_of(Choice{})));
 }
+
+/// As `parse`, with no value for kTwoLevelOtsu.
+std::optional<ThresholdMethod> parse_threshold_method(std::string_view text);
 
 template <class Choice>
 std::string_view choice_name(Choice choice) {

@@ -9,7 +9,7 @@ namespace voxtide {
 
 std::string to_string(const Shape& shape) { return fmt::format("({})", fmt::join(shape, ", ")); }
 
-void require_usable(const Context& context) {
+void validate(const Context& context) {
   if (context.threads < 0) reject("threads must be 0 (every core) or more, not {}", context.threads);
   if (context.device != "cpu")
     reject("device '{}' is not available: this build runs on 'cpu' alone", context.device);
@@ -17,11 +17,11 @@ void require_usable(const Context& context) {
 
 void require_spatial(std::string_view name, const ImageView& image) {
   if (image.rank() < 1 || image.rank() > 3) {
-    reject("{} must have 1 to 3 dimensions, but its shape is {}", name, to_string(image.shape()));
+    reject_image("{} must have 1 to 3 dimensions, but its shape is {}", name, to_string(image.shape()));
   }
   for (const Index length : image.shape()) {
     if (length >= std::numeric_limits<std::int32_t>::max()) {
-      reject("{} has an axis of {} pixels, and the limit is 2^31 - 2", name, length);
+      reject_image("{} has an axis of {} pixels, and the limit is 2^31 - 2", name, length);
     }
   }
 }
@@ -41,8 +41,8 @@ void require_grey(std::string_view name, const ImageView& image) {
 void require_same_shape(std::string_view name, const ImageView& image, std::string_view other_name,
                         const ImageView& other) {
   if (image.shape() != other.shape()) {
-    reject("{} has shape {}, but {} has shape {}", name, to_string(image.shape()), other_name,
-           to_string(other.shape()));
+    reject_image("{} has shape {}, but {} has shape {}", name, to_string(image.shape()), other_name,
+                 to_string(other.shape()));
   }
 }
 

@@ -19,11 +19,13 @@ template <class... Args>
   throw InvalidArgument(fmt::format(message, std::forward<Args>(args)...));
 }
 
+template <class... Args>
+[[noreturn]] void reject_image(fmt::format_string<Args...> message, Args&&... args) {
+  throw InvalidImage(fmt::format(message, std::forward<Args>(args)...));
+}
+
 /// "(3, 4)"
 std::string to_string(const Shape& shape);
-
-/// A device that exists and a sensible number of threads.
-void require_usable(const Context& context);
 
 /// Rank 1 to 3, with each axis shorter than 2^31.
 void require_spatial(std::string_view name, const ImageView& image);

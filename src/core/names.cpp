@@ -15,6 +15,14 @@ std::size_t find_name(std::string_view argument, std::string_view text,
   return found - names.begin();
 }
 
+std::optional<ThresholdMethod> parse_threshold_method(std::string_view text) {
+  constexpr auto kSingle = names_of(ThresholdMethod{});
+  std::vector<std::string_view> names(kSingle.begin(), kSingle.end());
+  names.push_back(kTwoLevelOtsu);
+  const std::size_t found = find_name("method", text, names);
+  return found < kSingle.size() ? std::optional(static_cast<ThresholdMethod>(found)) : std::nullopt;
+}
+
 std::string_view name_of(PixelType type) { return choice_name(type); }
 
 }  // namespace voxtide

@@ -50,6 +50,10 @@ void BitImage::intersect(const BitImage& other) {
   std::transform(row(0), row(extent_.rows()), other.row(0), row(0), std::bit_and<>());
 }
 
+void BitImage::unite(const BitImage& other) {
+  std::transform(row(0), row(extent_.rows()), other.row(0), row(0), std::bit_or<>());
+}
+
 bool BitImage::is_full() const {
   for (Index w = 0; w < bits_.size(); ++w) {
     if (bits_[w] != (w % words_ == words_ - 1 ? last_word_mask() : ~Word{0})) return false;
@@ -66,7 +70,7 @@ Image BitImage::unpack(const Shape& shape, const Context& context) const {
 }
 
 BitImage mask_input(std::string_view name, const ImageView& mask, const Context& context) {
-  require_usable(context);
+  validate(context);
   require_spatial(name, mask);
   const Context start = context.part(0, 0);
   const Dense dense(mask, start);

@@ -32,6 +32,7 @@ class BitImage {
 
   void invert();
   void intersect(const BitImage& other);
+  void unite(const BitImage& other);
   bool is_full() const;
 
   /// A boolean image of the given shape.

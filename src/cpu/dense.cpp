@@ -47,7 +47,7 @@ void narrow_labels(std::string_view name, const T* source, Index count, std::uin
   }
   for (Index i = 0; !fit && i < count; ++i) {
     if (!std::in_range<std::uint32_t>(source[i]))
-      reject("{} must be 0 to 2^32 - 1, but holds {}", name, source[i]);
+      reject_image("{} must be 0 to 2^32 - 1, but holds {}", name, source[i]);
   }
 }
 

@@ -18,7 +18,7 @@ ValueRange checked_range(std::string_view name, const Dense& image, const Contex
   });
   ValueRange whole = parts.empty() ? ValueRange{} : parts[0];
   for (const ValueRange& part : parts) {
-    if (part.has_nan) reject("{} holds NaN", name);
+    if (part.has_nan) reject_image("{} holds NaN", name);
     whole = {std::min(whole.low, part.low), std::max(whole.high, part.high)};
   }
   return whole;
@@ -37,7 +37,7 @@ void fill_weakest(PixelType type, Polarity polarity, void* out, Index count) {
 
 ValueRange finite_range(std::string_view name, const Dense& image, const Context& context) {
   const ValueRange range = checked_range(name, image, context);
-  if (std::isinf(range.low) || std::isinf(range.high)) reject("{} holds an infinite value", name);
+  if (std::isinf(range.low) || std::isinf(range.high)) reject_image("{} holds an infinite value", name);
   return range;
 }
 
@@ -46,7 +46,7 @@ void require_no_nan(std::string_view name, const Dense& image, const Context& co
 }
 
 Dense grey_input(std::string_view name, const ImageView& image, const Context& context) {
-  require_usable(context);
+  validate(context);
   require_grey(name, image);
   Dense dense(image, context.part(0, 0));
   require_no_nan(name, dense, context);

@@ -42,7 +42,7 @@ std::unique_ptr<io::Reader> io::open_file(const Path& path) {
 ImageInfo info(const io::Path& path) { return open_image(path)->info(); }
 
 ImageFile imread(const io::Path& path, const Context& context) {
-  require_usable(context);
+  validate(context);
   const std::unique_ptr<io::Reader> reader = open_image(path);
   ImageFile file{Image(reader->info().type, reader->info().shape), reader->info()};
   reader->read(file.image.data(), context);
@@ -51,7 +51,7 @@ ImageFile imread(const io::Path& path, const Context& context) {
 
 void imwrite(const io::Path& path, const ImageView& image, const WriteOptions& options,
              const Context& context) {
-  require_usable(context);
+  validate(context);
   const std::string extension = extension_of(path);
   if (extension == ".png") return io::write_png(path, image, options, context);
   if (!is_tiff(extension)) io::fail(path, "cannot be written: the name must end in .tif, .ome.tif or .png");

@@ -163,7 +163,7 @@ class Workers {
 Statistics run_until_stable(const Tiling& tiling, std::span<const double> strengths,
                             const std::function<Offers(const Box& tile)>& settle, Order order,
                             const Context& context) {
-  require_usable(context);
+  validate(context);
   if (std::ssize(strengths) != tiling.size())
     reject("strengths has {} entries for {} tiles", strengths.size(), tiling.size());
   TileQueue queue(tiling, order);

@@ -75,7 +75,7 @@ void Relief::write_difference(Index row, const float* background, float* scratch
 }
 
 Image subtract_background(const ImageView& image, const BackgroundOptions& options, const Context& context) {
-  require_usable(context);
+  validate(context);
   require_grey("image", image);
   require_positive("radius", options.radius);
   if (options.radius > kLargestRadius)

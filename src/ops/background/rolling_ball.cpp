@@ -3,6 +3,7 @@
 #include "cpu/envelope.hpp"
 #include "cpu/parallel.hpp"
 #include "ops/background/surface.hpp"
+#include "ops/resample/resample.hpp"
 
 namespace voxtide {
 namespace {
@@ -59,48 +60,16 @@ Surface smooth_and_shrink(const Relief& relief, Index z, Index shrink, const Con
   return small;
 }
 
-// Where a pixel lies between two block centres. Past the outermost centres the weight extrapolates.
-struct Between {
-  Index before;
-  Index after;
-  float weight;
-
-  Between(Index pixel, Index shrink, Index blocks)
-      : before(std::clamp<Index>((pixel - shrink / 2) / shrink, 0, std::max<Index>(blocks - 2, 0))),
-        after(std::min(before + 1, blocks - 1)),
-        weight(static_cast<float>((static_cast<double>(pixel) + 0.5) / static_cast<double>(shrink) - 0.5 -
-                                  static_cast<double>(before))) {}
-};
-
 void enlarge_and_subtract(const Relief& relief, Index z, const Surface& small, Index shrink, Image& result,
                           const Context& context) {
   const Extent& extent = relief.image.extent();
-  std::vector<Between> columns;
-  for (Index x = 0; x < extent.nx && shrink > 1; ++x) columns.emplace_back(x, shrink, small.extent.nx);
-  parallel_for(context, extent.ny, std::max<Index>(8 * shrink, rows_per_task(extent.nx)),
-               [&](Index first, Index last) {
-                 const Index stride = round_up(extent.nx, 16);
-                 Buffer<float> buffer(4 * stride);
-                 std::array<Index, 2> held{-1, -1};
-                 const auto widened = [&](Index row) {
-                   float* line = &buffer[row % 2 * stride];
-                   if (std::exchange(held[row % 2], row) == row) return line;
-                   const float* blocks = small.row(row);
-                   std::ranges::transform(columns, line, [&](const Between& at) {
-                     return blocks[at.before] + at.weight * (blocks[at.after] - blocks[at.before]);
-                   });
-                   return line;
-                 };
-                 float* blended = &buffer[2 * stride];
-                 for (Index y = first; y < last; ++y) {
-                   const Between at(y, shrink, small.extent.ny);
-                   if (shrink > 1)
-                     background_kernels().blend(widened(at.before), widened(at.after), at.weight, extent.nx,
-                                                blended);
-                   relief.write_difference(z * extent.ny + y, shrink > 1 ? blended : small.row(y),
-                                           &buffer[3 * stride], result);
-                 }
-               });
+  const Blocks blocks({1, extent.ny, extent.nx}, {1, shrink, shrink});
+  parallel_for(context, extent.ny, blocks.rows_per_task(), [&](Index first, Index last) {
+    Enlarger background(blocks, small.row(0));
+    Buffer<float> scratch(extent.nx);
+    for (Index y = first; y < last; ++y)
+      relief.write_difference(z * extent.ny + y, background.row(y), scratch.data(), result);
+  });
 }
 
 }  // namespace

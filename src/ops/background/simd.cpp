@@ -36,10 +36,6 @@ void least_gap(const float* rows, Index stride, const float* heights, Index term
   }
 }
 
-void blend(const float* a, const float* b, float weight, Index count, float* HWY_RESTRICT out) {
-  for (Index x = 0; x < count; ++x) out[x] = a[x] + weight * (b[x] - a[x]);
-}
-
 void subtract(float* HWY_RESTRICT values, const float* background, float sign, float base, Index count) {
   for (Index x = 0; x < count; ++x) values[x] = base + sign * (values[x] - background[x]);
 }
@@ -53,7 +49,7 @@ void negate(const float* values, Index count, float* out) {
 }  // namespace
 
 const BackgroundKernels& background_kernels() {
-  static constexpr BackgroundKernels kKernels{least_sums, least_gap, blend, subtract, negate};
+  static constexpr BackgroundKernels kKernels{least_sums, least_gap, subtract, negate};
   return kKernels;
 }
 

@@ -54,8 +54,6 @@ struct BackgroundKernels {
   /// out = min over k of (rows[k] - heights[k]), for `count` pixels, a multiple of kBallBlock.
   void (*least_gap)(const float* rows, Index stride, const float* heights, Index terms, Index count,
                     float* out);
-  /// out = a + weight (b - a).
-  void (*blend)(const float* a, const float* b, float weight, Index count, float* out);
   /// values = base + sign (values - background).
   void (*subtract)(float* values, const float* background, float sign, float base, Index count);
   void (*negate)(const float* values, Index count, float* out);

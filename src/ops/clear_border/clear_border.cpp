@@ -47,7 +47,7 @@ Image clear_border(const ImageView& labels, const Context& context) {
     return inner_regions(mask_input("labels", labels, context), labels.rank(), context)
         .unpack(labels.shape(), context);
   }
-  require_usable(context);
+  validate(context);
   require_spatial("labels", labels);
   const Dense source = Dense::labels("labels", labels, context);
   std::unordered_set<Label> cleared = labels_on_border(source);

@@ -8,7 +8,7 @@
 namespace voxtide {
 
 Image convert(const ImageView& image, PixelType type, const Context& context) {
-  require_usable(context);
+  validate(context);
   require_grey_type("image", image.type());
   require_grey_type("dtype", type);
   const Dense source(image, context.part(0, 0));

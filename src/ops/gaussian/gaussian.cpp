@@ -5,6 +5,7 @@
 #include "core/memory.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/values.hpp"
+#include "ops/gaussian/blur.hpp"
 #include "ops/gaussian/kernels.hpp"
 #include "voxtide/filters.hpp"
 #include "voxtide/wavefront.hpp"
@@ -72,10 +73,11 @@ class Ring {
 template <class Real>
 class Blur {
  public:
-  Blur(const Dense& image, const PerAxis& sigma, SymmetricSum<Real> sum)
-      : image_(image), extent_(image.extent()), sum_(sum) {
+  Blur(const Dense& image, const PerAxis& sigma, const BlurOutput& output, SymmetricSum<Real> sum)
+      : image_(image), extent_(image.extent()), offset_(output.offset), sum_(sum) {
     weights_ = {half_kernel<Real>(sigma[0], extent_.nz), half_kernel<Real>(sigma[1], extent_.ny),
                 half_kernel<Real>(sigma[2], extent_.nx)};
+    for (Real& weight : weights_[2]) weight *= static_cast<Real>(output.gain);
   }
 
   void run(Image& result, const Context& context) const {
@@ -83,7 +85,8 @@ class Blur {
     const wavefront::Triple length{extent_.nz, extent_.ny, extent_.nx};
     const wavefront::Triple side{
         deep ? std::max<Index>(64, 16 * radius(0)) : 1,
-        deep ? std::max<Index>(32, 6 * radius(1)) : std::max<Index>(128, 16 * radius(1)), deep ? 256 : 2048};
+        deep ? std::max<Index>(32, 6 * radius(1)) : std::max<Index>(128, 16 * radius(1)),
+        deep ? 256 : std::max<Index>(512, round_up(8 * radius(2), kBlurBlock))};
     const Index across = divide_up(length[2], side[2]);
     const Index down = divide_up(length[1], side[1]);
     parallel_for(context, across * down * divide_up(length[0], side[0]), 1, [&](Index task, Index) {
@@ -138,18 +141,30 @@ class Blur {
   void read_padded(Index row, Index left, Index count, Real* out) const {
     const Index begin = std::max<Index>(left, 0) - left;
     const Index end = std::min(left + count, extent_.nx) - left;
-    read_pixels(image_.type(), image_.at(row * extent_.nx + left + begin), end - begin, out + begin);
+    read_pixels(image_.type(), image_.at(row * extent_.nx + left + begin), end - begin, out + begin, offset_);
     std::fill(out, out + begin, out[begin]);
     std::fill(out + end, out + count, out[end - 1]);
   }
 
   const Dense& image_;
   Extent extent_;
+  double offset_;
   SymmetricSum<Real> sum_;
   std::array<std::vector<Real>, 3> weights_;
 };
 
 }  // namespace
+
+Image blur(const Dense& image, const PerAxis& sigma, const BlurOutput& output, const Context& context) {
+  Image result(output.type, image.shape());
+  if (result.size() == 0) return result;
+  if (fits_float(output.type)) {
+    Blur<float>(image, sigma, output, gaussian_kernels().sum_floats).run(result, context);
+  } else {
+    Blur<double>(image, sigma, output, gaussian_kernels().sum_doubles).run(result, context);
+  }
+  return result;
+}
 
 Image gaussian(const ImageView& image, const std::vector<double>& sigma, const Context& context) {
   const Dense source = grey_input("image", image, context);
@@ -157,15 +172,7 @@ Image gaussian(const ImageView& image, const std::vector<double>& sigma, const C
     require_non_negative("sigma", value);
     if (value > kLargestSigma) reject("sigma must be at most {}, not {}", kLargestSigma, value);
   }
-  const PerAxis sigmas = per_axis("sigma", sigma, image.rank(), 0);
-  Image result(image.type(), image.shape());
-  if (result.size() == 0) return result;
-  if (fits_float(image.type())) {
-    Blur<float>(source, sigmas, gaussian_kernels().sum_floats).run(result, context);
-  } else {
-    Blur<double>(source, sigmas, gaussian_kernels().sum_doubles).run(result, context);
-  }
-  return result;
+  return blur(source, per_axis("sigma", sigma, image.rank(), 0), {image.type()}, context);
 }
 
 }  // namespace voxtide

@@ -68,7 +68,7 @@ void tally_binned(const Dense& image, Index first, Index last, const ValueRange&
 }  // namespace
 
 Histogram histogram(const ImageView& image, const HistogramOptions& options, const Context& context) {
-  require_usable(context);
+  validate(context);
   require_grey_type("image", image.type());
   if (options.bins && (*options.bins < 1 || *options.bins > kMostBins))
     reject("bins must be 1 to {}, not {}", kMostBins, *options.bins);

@@ -201,7 +201,7 @@ void measure_objects(const Scene& scene, Columns& columns, const Context& contex
 Table measure(const ImageView& labels, const std::vector<Channel>& intensity, const MeasureOptions& options,
               const Context& context) {
   using namespace measuring;
-  require_usable(context);
+  validate(context);
   check_arguments(labels, intensity);
   const int rank = labels.rank();
   const PerAxis spacing = checked_spacing(options.spacing, rank);

@@ -14,7 +14,7 @@ namespace voxtide {
 namespace {
 
 void require_pixels(const ImageView& image) {
-  if (image.size() == 0) reject("image has no pixels: its shape is {}", to_string(image.shape()));
+  if (image.size() == 0) reject_image("image has no pixels: its shape is {}", to_string(image.shape()));
 }
 
 // Sums in fixed blocks and lanes, so the result does not depend on the threads.
@@ -39,7 +39,7 @@ double exact_mean(const Dense& image, const Context& context) {
 }  // namespace
 
 double threshold(const ImageView& image, ThresholdMethod method, const Context& context) {
-  require_usable(context);
+  validate(context);
   require_grey_type("image", image.type());
   require_pixels(image);
   if (method == ThresholdMethod::mean) return exact_mean(Dense(image, context), context);

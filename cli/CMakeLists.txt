@@ -1,0 +1,11 @@
+file(GLOB command_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(voxtide_cli ${command_sources})
+set_target_properties(voxtide_cli PROPERTIES OUTPUT_NAME voxtide RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+target_compile_options(voxtide_cli PRIVATE -O1)
+target_link_libraries(voxtide_cli PRIVATE voxtide CLI11::CLI11 fmt::fmt)
+
+if(SKBUILD)
+  install(TARGETS voxtide_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
+else()
+  install(TARGETS voxtide_cli)
+endif()

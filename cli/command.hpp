@@ -1,0 +1,82 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "voxtide/context.hpp"
+#include "voxtide/names.hpp"
+
+// Commands describe themselves here, so that only main.cpp pays for compiling the argument parser.
+namespace voxtide::cli {
+
+constexpr int kSuccess = 0;
+constexpr int kInputFailed = 1;
+constexpr int kWrongCall = 2;
+
+using Strings = std::vector<std::string>;
+
+struct Argument {
+  using Value = std::variant<bool, Index, double, std::string, Strings, std::vector<double>,
+                             std::optional<int>, std::optional<Index>, std::optional<double>>;
+  /// "--name" for an option, or "NAME" for a positional argument.
+  std::string name;
+  std::string help;
+  bool required;
+  Value value;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::deque<Argument> arguments;
+  /// Returns the exit status.
+  std::function<int(const Context&)> run;
+
+  /// The value is there once `run` is called.
+  template <class T>
+  const T& option(std::string flag, std::string help, T initial = {}) {
+    return std::get<T>(
+        arguments.emplace_back(Argument{std::move(flag), std::move(help), false, std::move(initial)}).value);
+  }
+
+  template <class T>
+  const T& required(std::string flag, std::string help) {
+    const T& value = option<T>(std::move(flag), std::move(help));
+    arguments.back().required = true;
+    return value;
+  }
+
+  /// An option that names one of an enumeration's values. The function parses it.
+  template <class Choice>
+  std::function<Choice()> choice(const std::string& word, Choice initial) {
+    const auto& text =
+        option<std::string>("--" + word, fmt::format("One of {}", fmt::join(names_of(initial), ", ")),
+                            std::string(choice_name(initial)));
+    return [word, &text] { return parse<Choice>(word, text); };
+  }
+};
+
+class Commands {
+ public:
+  Command& add(std::string name, std::string summary, std::string example) {
+    return all_.emplace_back(Command{std::move(name), std::move(summary), std::move(example)});
+  }
+  std::deque<Command>& all() { return all_; }
+
+ private:
+  std::deque<Command> all_;
+};
+
+void add_nuclei_commands(Commands& commands);
+void add_intensity_commands(Commands& commands);
+void add_wavefront_commands(Commands& commands);
+void add_file_commands(Commands& commands);
+
+}  // namespace voxtide::cli

@@ -1,0 +1,105 @@
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "command.hpp"
+#include "console.hpp"
+#include "voxtide/error.hpp"
+
+namespace voxtide::cli {
+namespace {
+
+// Python's spelling, with underscores, is taken too.
+std::string spellings(const std::string& name) {
+  std::string python = name;
+  if (name.starts_with("--")) std::replace(python.begin() + 2, python.end(), '-', '_');
+  return python == name ? name : name + "," + python;
+}
+
+void declare(CLI::App& app, Argument& argument) {
+  const std::string names = spellings(argument.name);
+  std::visit(
+      [&]<class T>(T& value) {
+        if constexpr (std::is_same_v<T, bool>) {
+          app.add_flag(names, value, argument.help);
+        } else {
+          CLI::Option* option = app.add_option(names, value, argument.help)->required(argument.required);
+          if constexpr (std::is_same_v<T, std::vector<double>>) option->delimiter(',');
+          if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+            if (!argument.required) option->capture_default_str();
+          }
+        }
+      },
+      argument.value);
+}
+
+// Lists each option under its first spelling alone.
+class Help : public CLI::Formatter {
+ public:
+  std::string make_option_name(const CLI::Option* option, bool positional) const override {
+    return positional || !option->get_snames().empty() ? CLI::Formatter::make_option_name(option, positional)
+                                                       : option->get_name();
+  }
+};
+
+int run(int argc, char** argv) {
+  Commands commands;
+  add_nuclei_commands(commands);
+  add_intensity_commands(commands);
+  add_wavefront_commands(commands);
+  add_file_commands(commands);
+
+  CLI::App app("Exact and fast biomedical image analysis.", "voxtide");
+  app.formatter(std::make_shared<Help>());
+  app.set_version_flag("--version", fmt::format("voxtide {}", version()));
+  app.footer(
+      "Example: voxtide nuclei images -o results\nFor the options of a command: voxtide COMMAND --help");
+  app.require_subcommand(0, 1);
+  Context context;
+  for (Command& command : commands.all()) {
+    CLI::App* parser = app.add_subcommand(command.name, command.summary);
+    parser->footer(fmt::format("Example: voxtide {} {}", command.name, command.example));
+    for (Argument& argument : command.arguments) declare(*parser, argument);
+    parser->add_option("--threads", context.threads, "The most threads to use; 0 is every core")
+        ->capture_default_str();
+    parser->add_option("--device", context.device, "Where to run")->capture_default_str();
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    say_error(fmt::format("{} (see --help)", error.what()));
+    return kWrongCall;
+  }
+  for (const Command& command : commands.all()) {
+    if (!app.got_subcommand(command.name)) continue;
+    validate(context);
+    return command.run(context);
+  }
+  std::cerr << app.help();
+  return kWrongCall;
+}
+
+}  // namespace
+}  // namespace voxtide::cli
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
+  using namespace voxtide;         // NOLINT(google-build-using-namespace)
+  cli::catch_interrupts();
+  try {
+    return cli::run(argc, argv);
+  } catch (const cli::Interrupted& interrupt) {
+    cli::say_error("interrupted");
+    // Ending by the signal lets a calling shell script stop too.
+    std::raise(interrupt.signal);
+    return 128 + interrupt.signal;
+  } catch (const InvalidImage& error) {
+    cli::say_error(error.what());
+    return cli::kInputFailed;
+  } catch (const InvalidArgument& error) {
+    cli::say_error(error.what());
+    return cli::kWrongCall;
+  } catch (const std::exception& error) {
+    cli::say_error(error.what());
+    return cli::kInputFailed;
+  }
+}

@@ -1,0 +1,148 @@
+#include <cmath>
+
+#include "console.hpp"
+#include "operation.hpp"
+#include "voxtide/error.hpp"
+#include "voxtide/samples.hpp"
+
+namespace voxtide::cli {
+namespace fs = std::filesystem;
+namespace {
+
+int run_batch(const Strings& inputs, const fs::path& output, const NucleiOptions& options,
+              const Context& context) {
+  const auto start = std::chrono::steady_clock::now();
+  ProgressBar bar;
+  Index done = 0;
+  const auto on_field = [&](const FieldReport& report, Index fields) {
+    if (!report.error.empty()) say_error(fmt::format("{}: {}", report.file.string(), report.error));
+    for (const std::string& warning : report.warnings)
+      say_error(fmt::format("{}: note: {}", report.file.string(), warning));
+    ++done;
+    bar.show(static_cast<double>(done) / static_cast<double>(fields),
+             fmt::format("{}/{} images", done, fields));
+  };
+  const BatchSummary summary =
+      nuclei_batch({inputs.begin(), inputs.end()}, output, options, {on_field, check_interrupt}, context);
+
+  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+  const Index good = summary.fields - summary.failed;
+  say(fmt::format("Found {} nuclei in {} image{} in {:.2f} s{}.", summary.objects, good, good == 1 ? "" : "s",
+                  seconds.count(), summary.failed > 0 ? fmt::format("; {} failed", summary.failed) : ""));
+  if (const auto low = summary.least.diameter, high = summary.most.diameter;
+      !options.diameter && low && high) {
+    say(fmt::format("Chose a diameter of {}{} pixels; images.csv lists every choice.", *low,
+                    low == high ? "" : fmt::format(" to {}", *high)));
+  }
+  say(fmt::format("Results are in {}: objects.csv, images.csv, labels/, overlays/ and recipe.toml",
+                  output.string()));
+  return summary.failed == 0 ? kSuccess : kInputFailed;
+}
+
+void add_nuclei(Commands& commands) {
+  Command& command =
+      commands.add("nuclei", "Count and measure nuclei. Options that are not given are chosen for each image",
+                   "images -o results");
+  const auto& inputs = command.required<Strings>("INPUT", "Image files, or folders of them");
+  const auto& output = command.required<std::string>("-o,--output", "The folder for the results");
+  const auto& recipe = command.option<std::string>(
+      "--recipe", "Take the options from a run's recipe.toml; those given here win");
+  const auto& channel = command.option<std::optional<Index>>("--channel", kChannelHelp);
+  const auto& spacing = command.option<Spacing>("--spacing", kSpacingHelp);
+  const auto& exclude_border =
+      command.option<bool>("--exclude-border", "Drop the nuclei that touch the border");
+  std::vector<const std::optional<double>*> numbers;
+  for (const NucleiParameter& parameter : nuclei_parameters()) {
+    std::string flag = fmt::format("--{}", parameter.name);
+    std::ranges::replace(flag, '_', '-');
+    numbers.push_back(&command.option<std::optional<double>>(flag, std::string(parameter.help)));
+  }
+  command.run = [&, numbers](const Context& context) {
+    NucleiOptions options;
+    try {
+      if (!recipe.empty()) options = read_recipe(recipe);
+    } catch (const FileError& error) {
+      throw InvalidArgument(error.what());
+    }
+    const NucleiOptions recorded = options;
+    for (std::size_t k = 0; k < numbers.size(); ++k) {
+      if (*numbers[k]) options.*nuclei_parameters()[k].member = *numbers[k];
+    }
+    if (channel) options.channel = channel;
+    if (!spacing.empty()) options.spacing = spacing;
+    options.exclude_border |= exclude_border;
+    // A run may write the same recipe again, but not another over the one that it was given.
+    if (options != recorded) require_inputs_kept({recipe}, {fs::path(output) / "recipe.toml"});
+    return run_batch(inputs, output, options, context);
+  };
+}
+
+// Three wells to a row, with two sites each and fewer cells from well to well, as in a dose series.
+void write_plate(const fs::path& folder, Index fields, const SampleOptions& first, const Context& context) {
+  constexpr double kPixelSize = 0.65;
+  constexpr Index kMostFields = 96;
+  if (fields < 1 || fields > kMostFields)
+    throw InvalidArgument(fmt::format("fields must be 1 to {}, not {}", kMostFields, fields));
+  for (Index k = 0; k < fields; ++k) {
+    check_interrupt();
+    SampleOptions options = first;
+    options.seed = static_cast<Index>(static_cast<std::uint64_t>(first.seed) * kMostFields + k);
+    options.count = first.count - first.count / 3 * (k / 2 % 3);
+    const Sample sample = sample_nuclei(options, context);
+    const std::string name =
+        fmt::format("Plate_{:c}{:02}_s{}_w1.tif", static_cast<char>('A' + k / 6), k / 2 % 3 + 1, k % 2 + 1);
+    for (const auto& [kind, image] :
+         {std::pair("images", &sample.image), std::pair("truth", &sample.labels)}) {
+      make_folder(folder / kind);
+      imwrite(folder / kind / name, *image, {.spacing = {kPixelSize}}, context);
+    }
+  }
+  say(fmt::format("Generated {} field{} in {}, with the true labels in {}", fields, fields == 1 ? "" : "s",
+                  (folder / "images").string(), (folder / "truth").string()));
+}
+
+constexpr Index kDemoFields = 12;
+
+void add_sample(Commands& commands) {
+  Command& command =
+      commands.add("sample", "Generate realistic images with their ground truth", "nuclei -o plate");
+  const SampleOptions usual;
+  const auto& kind = command.required<std::string>("KIND", "What to generate: nuclei");
+  const auto& output = command.required<std::string>("-o,--output", "The folder for images/ and truth/");
+  const auto& fields = command.option("--fields", "How many images", kDemoFields);
+  const auto& size = command.option("--size", "Their side in pixels", usual.width);
+  const auto& count = command.option<std::optional<Index>>(
+      "--count", "Nuclei in the fullest fields; the default follows from the size");
+  const auto& diameter = command.option("--diameter", "Of a typical nucleus, in pixels", usual.diameter);
+  const auto& seed = command.option("--seed", "Another seed gives other images", usual.seed);
+  command.run = [&, usual](const Context& context) {
+    find_name("KIND", kind, Names<1>{"nuclei"});
+    const double room =
+        static_cast<double>(size) / static_cast<double>(usual.width) * usual.diameter / diameter;
+    write_plate(output, fields,
+                {size, size, count.value_or(std::lround(static_cast<double>(usual.count) * room * room)),
+                 diameter, seed},
+                context);
+    return kSuccess;
+  };
+}
+
+void add_demo(Commands& commands) {
+  Command& command = commands.add("demo", "Generate a small plate, and count its nuclei", "-o demo");
+  command.run = [&output = command.option<std::string>("-o,--output", "The folder to work in",
+                                                       "voxtide-demo")](const Context& context) {
+    const fs::path folder = fs::absolute(output);
+    write_plate(folder, kDemoFields, {}, context);
+    return run_batch({folder / "images"}, folder / "results", {}, context);
+  };
+}
+
+}  // namespace
+
+void add_nuclei_commands(Commands& commands) {
+  add_nuclei(commands);
+  add_sample(commands);
+  add_demo(commands);
+}
+
+}  // namespace voxtide::cli

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <filesystem>
+
+#include "command.hpp"
+#include "voxtide/batch.hpp"
+
+namespace voxtide::cli {
+
+/// What an operation gets for one input.
+struct Input {
+  const GreyFile& file;
+  const Context& context;
+  const std::filesystem::path& output;
+
+  const Image& image() const { return file.image; }
+
+  /// Writes the result with the input's pixel size.
+  void save(const Image& result) const;
+};
+
+/// A command of the form `NAME INPUT... -o OUTPUT` that treats each input on its own. With several inputs the
+/// output is a folder, and one that fails does not stop the others.
+class Operation {
+ public:
+  struct Form {
+    std::string input_name = "INPUT";
+    std::string extension = ".tif";
+    bool output_required = true;
+  };
+  Operation(Commands& commands, std::string name, std::string summary, std::string example, const Form& form);
+  Operation(Commands& commands, std::string name, std::string summary, std::string example)
+      : Operation(commands, std::move(name), std::move(summary), std::move(example), Form()) {}
+
+  Command* operator->() const { return &command_; }
+
+  const std::optional<int>& connectivity(std::optional<int> initial = {});
+
+  /// Adds --spacing, which replaces the pixel size of every input.
+  void takes_spacing();
+
+  /// An option that names a further image. The function reads it, or gives no value if there is none.
+  using Reader = std::function<std::optional<Image>(const Context&)>;
+  Reader image_option(const std::string& flag, const std::string& help, bool required = false);
+
+  /// Notes files that are read besides the inputs, so that they are never overwritten.
+  void also_reads(const Strings& files) { other_lists_.push_back(&files); }
+
+  void each(std::function<void(const Input&)> body);
+
+  /// As `each`, and saves what `body` returns.
+  void saves(const std::function<Image(const Input&)>& body);
+
+ private:
+  int run(const std::function<void(const Input&)>& body, const Context& context) const;
+  std::vector<std::filesystem::path> plan_outputs() const;
+
+  Command& command_;
+  std::string extension_;
+  const Strings& inputs_;
+  const std::string& output_;
+  const std::optional<Index>& channel_;
+  const Spacing* spacing_ = nullptr;
+  std::vector<const std::string*> other_files_;
+  std::vector<const Strings*> other_lists_;
+};
+
+inline std::optional<ImageView> view_of(const std::optional<Image>& image) {
+  return image ? std::optional(image->view()) : std::nullopt;
+}
+
+/// The paths, with each folder replaced by the slices in it.
+std::vector<std::filesystem::path> files_in(const Strings& paths);
+
+inline constexpr const char* kSpacingHelp =
+    "Pixel size in um: one value, or z,y,x. The default is the file's own";
+inline constexpr const char* kChannelHelp = "Which channel, counted from 0, of a file that has several";
+
+}  // namespace voxtide::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "voxtide/context.hpp"
+#include "voxtide/image.hpp"
+
+namespace voxtide {
+
+struct SampleOptions {
+  Index height = 1024;
+  Index width = 1024;
+  /// Fewer are placed if the field is full.
+  Index count = 150;
+  /// Of a typical nucleus across its short axis, in pixels.
+  double diameter = 26;
+  Index seed = 0;
+};
+
+struct Sample {
+  /// uint16
+  Image image;
+  /// uint32, the true objects
+  Image labels;
+};
+
+/// A generated field of stained nuclei: uneven in size, shape and brightness, textured, some touching and
+/// some dividing, under uneven light, with blur and camera noise. The same options give the same field.
+Sample sample_nuclei(const SampleOptions& options = {}, const Context& context = {});
+
+}  // namespace voxtide

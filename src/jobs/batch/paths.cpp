@@ -1,0 +1,65 @@
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/checks.hpp"
+#include "voxtide/batch.hpp"
+
+namespace voxtide {
+namespace fs = std::filesystem;
+namespace {
+
+std::optional<std::pair<dev_t, ino_t>> identity(const fs::path& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return std::pair(status.st_dev, status.st_ino);
+}
+
+// Results are often copied to file systems that ignore letter case.
+std::string folded(std::string name) {
+  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return name;
+}
+
+std::string stem_of(const fs::path& file) {
+  fs::path name = fs::absolute(file).lexically_normal();
+  name = (name.has_filename() ? name : name.parent_path()).stem();
+  return folded(name.extension()) == ".ome" ? name.stem() : name;
+}
+
+}  // namespace
+
+std::vector<std::string> result_names(const std::vector<fs::path>& files) {
+  std::vector<std::string> names;
+  std::multiset<std::string> stems;
+  for (const fs::path& file : files) stems.insert(folded(names.emplace_back(stem_of(file))));
+  std::map<std::string, Index> uses;
+  for (std::string& name : names) {
+    Index& number = uses[folded(name)];
+    if (number++ == 0) continue;
+    while (stems.contains(folded(fmt::format("{}_{}", name, number)))) ++number;
+    name = fmt::format("{}_{}", name, number);
+  }
+  return names;
+}
+
+void require_inputs_kept(const std::vector<fs::path>& inputs, const std::vector<fs::path>& outputs) {
+  std::set<std::pair<dev_t, ino_t>> kept;
+  for (const fs::path& input : inputs) {
+    if (const auto id = identity(input)) kept.insert(*id);
+  }
+  for (const fs::path& output : outputs) {
+    const auto id = identity(output);
+    if (id && kept.contains(*id)) reject("output would overwrite the input {}", output.string());
+  }
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  if (!folder.empty()) fs::create_directories(folder, error);
+  if (error) throw FileError(folder, "cannot create the folder: " + error.message());
+}
+
+}  // namespace voxtide

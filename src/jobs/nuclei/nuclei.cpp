@@ -1,0 +1,130 @@
+#include "voxtide/nuclei.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/checks.hpp"
+#include "cpu/values.hpp"
+#include "jobs/nuclei/steps.hpp"
+#include "voxtide/convert.hpp"
+#include "voxtide/filters.hpp"
+#include "voxtide/io.hpp"
+#include "voxtide/labels.hpp"
+#include "voxtide/measure.hpp"
+#include "voxtide/threshold.hpp"
+
+namespace voxtide {
+namespace {
+
+using namespace nuclei_job;  // NOLINT(google-build-using-namespace)
+
+// Stands in where there is nothing to measure.
+constexpr double kUsualDiameter = 20;
+
+Dense grey_image(const ImageView& image, const NucleiOptions& options, const Context& context) {
+  const bool colour =
+      image.rank() == 3 && (image.shape()[2] == 3 || image.shape()[2] == 4) && options.spacing.size() != 3;
+  if (colour) return Dense(select_channel({copy(image, context), {.axes = "YXS"}}, options.channel).image);
+  if (image.rank() < 2 || image.rank() > 3)
+    reject_image("image must have 2 or 3 dimensions, but its shape is {}", to_string(image.shape()));
+  if (options.channel.value_or(0) != 0)
+    reject("channel is {}, but an array of shape {} has no colours", *options.channel,
+           to_string(image.shape()));
+  return {image, context};
+}
+
+PerAxis aspect_of(const Spacing& spacing, int rank) {
+  PerAxis aspect = checked_spacing(spacing, rank);
+  const double finest = *std::min_element(aspect.end() - rank, aspect.end());
+  for (int axis = 3 - rank; axis < 3; ++axis) aspect[axis] /= finest;
+  return aspect;
+}
+
+Image published_mask(const Field& field, NucleiOptions& options, const Context& context) {
+  if (!options.ball_radius) {
+    if (!options.diameter) choose(options.diameter, estimate_diameter(field, context.part(0, 0)));
+    choose_sizes(options, field);
+  }
+  Image corrected = subtract_background(field.image.view(), {*options.ball_radius}, context.part(0, 0.8));
+  if (options.smoothing > 0)
+    corrected = gaussian(corrected, field.along_axes(*options.smoothing), context.part(0.8, 1));
+  Image mask =
+      binarize(corrected, {*options.lower, options.upper.value_or(Bounds().upper)}, context.part(1, 1));
+  corrected = Image();
+  if (!options.diameter) {
+    const Context last = context.part(1, 1);
+    const std::optional<Depth> depth = typical_depth(label(mask, {}, last), mask, field, last);
+    choose(options.diameter, depth ? 2 * depth->radius : kUsualDiameter);
+  }
+  choose_sizes(options, field);
+  return mask;
+}
+
+Image segment(const Field& field, NucleiOptions& options, const Context& context) {
+  Foreground foreground;
+  if (options.lower) {
+    foreground.mask = published_mask(field, options, context.part(0, 0.4));
+  } else {
+    if (!options.diameter) choose(options.diameter, estimate_diameter(field, context.part(0, 0)));
+    choose_sizes(options, field);
+    foreground = find_foreground(field, options, context.part(0, 0.4));
+  }
+  foreground.mask = tidy_mask(std::move(foreground.mask), field, options, context.part(0.4, 0.5));
+  return split(std::move(foreground), field, options, context.part(0.5, 1));
+}
+
+// Drops the objects outside the limits from the table and the labels, and closes the gaps in the numbering.
+void apply_limits(Nuclei& found, const Context& context) {
+  const NucleiOptions& options = found.parameters;
+  const int rank = found.labels.rank();
+  const PerAxis spacing = checked_spacing(options.spacing, rank);
+  const auto& ids = found.table.values<std::int64_t>("label");
+  const auto& sizes = found.table.values<double>(rank == 2 ? "area" : "volume");
+  const auto& on_border = found.table.values<std::uint8_t>("touches_border");
+  std::vector<std::uint32_t> renumbered(ids.empty() ? 1 : ids.back() + 1);
+  std::vector<std::size_t> kept;
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    const double pixels = std::round(sizes[row] / (spacing[0] * spacing[1] * spacing[2]));
+    if (on_border[row] != 0 ? options.exclude_border || pixels < options.min_border_size
+                            : pixels < options.min_size)
+      continue;
+    if (options.max_size && pixels > *options.max_size) continue;
+    kept.push_back(row);
+    renumbered[ids[row]] = static_cast<std::uint32_t>(kept.size());
+  }
+  if (kept.size() + 1 == renumbered.size()) return;
+
+  for (Column& column : found.table.columns) {
+    std::visit(
+        [&](auto& values) {
+          for (std::size_t row = 0; row < kept.size(); ++row) values[row] = values[kept[row]];
+          values.resize(kept.size());
+        },
+        column.values);
+  }
+  auto& numbers = std::get<std::vector<std::int64_t>>(found.table.columns[0].values);
+  std::iota(numbers.begin(), numbers.end(), 1);
+  parallel_for(context, found.labels.size(), kTaskPixels, [&](Index first, Index last) {
+    nuclei_kernels().renumber(renumbered.data(), last - first, &found.labels.pixels<std::uint32_t>()[first]);
+  });
+}
+
+}  // namespace
+
+Nuclei nuclei(const ImageView& image, const NucleiOptions& options, const Context& context) {
+  validate(context);
+  validate(options);
+  const Dense grey = grey_image(image, options, context.part(0, 0));
+  require_grey("image", grey.view());
+  const Field field{grey, finite_range("image", grey, context).low,
+                    aspect_of(options.spacing, grey.view().rank())};
+
+  Nuclei found{.parameters = options};
+  found.labels = grey.view().size() == 0 ? Image(PixelType::uint32, grey.shape())
+                                         : segment(field, found.parameters, context.part(0, 0.85));
+  found.table = measure(found.labels, {{grey.view(), ""}}, {options.spacing}, context.part(0.85, 1));
+  apply_limits(found, context.part(1, 1));
+  return found;
+}
+
+}  // namespace voxtide

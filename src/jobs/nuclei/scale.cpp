@@ -1,0 +1,204 @@
+#include <cmath>
+#include <numeric>
+
+#include "cpu/bit_image.hpp"
+#include "jobs/nuclei/steps.hpp"
+#include "ops/gaussian/blur.hpp"
+#include "voxtide/distance.hpp"
+#include "voxtide/labels.hpp"
+#include "voxtide/morphology.hpp"
+#include "voxtide/threshold.hpp"
+
+// A rough radius from an overview is improved by segmenting a sample at that scale, and measuring what comes
+// out.
+namespace voxtide::nuclei_job {
+namespace {
+
+constexpr double kOverviewPixels = 250'000;
+constexpr double kSamplePixels = 400'000;
+constexpr double kSampleRadius = 10;  // Larger nuclei are binned down to about this.
+constexpr double kLeastRadius = 2.5;
+constexpr double kSmallRadius = 6;
+constexpr double kLargestRadius = 1000;
+
+// The side of the cube that holds about this many pixels.
+double side_holding(const Field& field, double pixels) {
+  double side = 1;
+  while (side < 1e7 && field.pixels_in_cube(side * 1.05) <= pixels) side *= 1.05;
+  return side;
+}
+
+// An image of block means as a field of its own.
+class Binned {
+ public:
+  Binned(const Field& source, const Blocks& blocks, const Context& context)
+      : pixels_(shrink(blocks, source.image, source.offset, context)) {
+    for (int axis = 0; axis < 3; ++axis)
+      aspect_[axis] = source.aspect[axis] * static_cast<double>(blocks.factors()[axis]);
+    unit_ = std::min(aspect_[1], aspect_[2]);
+    for (double& value : aspect_) value /= unit_;
+  }
+
+  Field field() const { return {pixels_, 0, aspect_}; }
+  // The size of its pixels in the source's.
+  double unit() const { return unit_; }
+
+ private:
+  Dense pixels_;
+  PerAxis aspect_{};
+  double unit_ = 1;
+};
+
+struct Trial {
+  double radius;
+  Index objects = 0;
+  double contrast = 0;
+  double softness = 0;
+};
+
+class ScaleSearch {
+ public:
+  ScaleSearch(const Field& field, const Context& context)
+      : field_(field),
+        context_(context),
+        overview_blocks_(field.blocks(
+            side_holding(field, static_cast<double>(field.image.view().size()) / kOverviewPixels))) {
+    survey();
+  }
+
+  double rough_radius() const { return rough_radius_; }
+
+  Trial settle(double radius) const {
+    Trial trial{radius};
+    for (int round = 0; round < 4; ++round) {
+      const double before = trial.radius;
+      trial = segment_sample(before);
+      if (std::abs(std::log(trial.radius / before)) < 0.3) break;
+    }
+    return trial;
+  }
+
+ private:
+  void survey() {
+    const Binned overview(field_, overview_blocks_, context_);
+    const Field small = overview.field();
+    Image heights = blur(small.image, small.across(1), {PixelType::float32}, context_);
+    const double wide =
+        std::max(32.0, static_cast<double>(std::min(small.image.extent().ny, small.image.extent().nx)) / 7);
+    const Blocks blocks = small.blocks(wide / 8);
+    const Image background = find_background(shrink(blocks, Dense(heights.view(), context_), 0, context_),
+                                             small.along_axes(wide, blocks.factors()), context_);
+    Enlarger below(blocks, background.pixels<float>().data());
+    for (Index row = 0; row < blocks.full().rows(); ++row) {
+      float* values = &heights.pixels<float>()[row * blocks.full().nx];
+      std::transform(values, values + blocks.full().nx, below.row(row), values, std::minus<>());
+    }
+    mask_ = fill_holes(binarize(heights, {threshold(heights, ThresholdMethod::li, context_)}, context_), {},
+                       context_);
+    const std::optional<Depth> depth = typical_depth(label(mask_, {}, context_), mask_, small, context_);
+    rough_radius_ =
+        depth ? std::clamp(depth->radius * overview.unit(), kLeastRadius, kLargestRadius) : kSmallRadius;
+  }
+
+  // The box of this side with the most foreground in the overview, among boxes a quarter of a side apart.
+  ImageView busiest_box(double side) const {
+    const Extent& full = field_.image.extent();
+    const std::array<Index, 3> length{full.nz, full.ny, full.nx};
+    std::array<Index, 3> size{};
+    Factors cells{};
+    for (int axis = 0; axis < 3; ++axis) {
+      size[axis] = std::clamp<Index>(std::lround(side / field_.aspect[axis]), 1, length[axis]);
+      cells[axis] = divide_up(size[axis], 4 * overview_blocks_.factors()[axis]);
+    }
+    if (size == length) return field_.image.view();
+    const Blocks grid(overview_blocks_.small(), cells);
+    const Image density = blur(Dense(shrink(grid, Dense(mask_.view(), context_), 0, context_)), {1, 1, 1},
+                               {PixelType::float32}, context_);
+    const Index best = std::ranges::max_element(density.pixels<float>()) - density.pixels<float>().begin();
+    const std::array<Index, 3> cell{best / grid.small().nx / grid.small().ny,
+                                    best / grid.small().nx % grid.small().ny, best % grid.small().nx};
+    Shape origin;
+    for (int axis = 3 - field_.rank(); axis < 3; ++axis) {
+      const Index centre = (2 * cell[axis] + 1) * cells[axis] * overview_blocks_.factors()[axis] / 2;
+      origin.push_back(std::clamp<Index>(centre - size[axis] / 2, 0, length[axis] - size[axis]));
+    }
+    return field_.image.view().crop(origin, {size.end() - field_.rank(), size.end()});
+  }
+
+  Trial segment_sample(double radius) const {
+    const double bin = std::max(std::floor(radius / kSampleRadius), 1.0);
+    const Dense box(busiest_box(side_holding(field_, kSamplePixels * field_.pixels_in_cube(bin))), context_);
+    const Field part{box, field_.offset, field_.aspect};
+    const Binned sample(part, part.blocks(bin), context_);
+    const Field field = sample.field();
+    NucleiOptions options{.diameter = 2 * radius / sample.unit()};
+    choose_sizes(options, field);
+    Foreground foreground = find_foreground(field, options, context_);
+    Trial trial{radius, 0, foreground.contrast, foreground.softness};
+    foreground.mask = tidy_mask(std::move(foreground.mask), field, options, context_);
+    const Image mask = binarize(foreground.mask, {0}, context_);
+    if (const auto depth =
+            typical_depth(split(std::move(foreground), field, options, context_), mask, field, context_)) {
+      trial.radius = std::clamp(depth->radius * sample.unit(), kLeastRadius, kLargestRadius);
+      trial.objects = depth->objects;
+    }
+    return trial;
+  }
+
+  const Field& field_;
+  const Context& context_;
+  Blocks overview_blocks_;
+  Image mask_;
+  double rough_radius_ = 0;
+};
+
+}  // namespace
+
+std::optional<Depth> typical_depth(const Image& labels, const Image& mask, const Field& field,
+                                   const Context& context) {
+  struct Object {
+    float depth = 0;
+    Index size = 0;
+  };
+  std::vector<Object> objects;
+  const Image depths = distance(mask, {field.spacing()}, context);
+  const BitImage inside = mask_input("mask", mask, context);
+  const std::uint32_t* label_of = labels.pixels<std::uint32_t>().data();
+  const float* depth_of = depths.pixels<float>().data();
+  Index total = 0;
+  for (Index row = 0; row < inside.extent().rows(); ++row) {
+    inside.for_each_run(row, [&](Index begin, Index end) {
+      total += end - begin;
+      for (Index i = row * inside.extent().nx + begin, last = i + end - begin; i < last;) {
+        const std::uint32_t id = label_of[i];
+        if (id >= objects.size()) objects.resize(2 * std::size_t{id} + 1);
+        Object object = objects[id];
+        for (; i < last && label_of[i] == id; ++i)
+          object = {std::max(object.depth, depth_of[i]), object.size + 1};
+        objects[id] = object;
+      }
+    });
+  }
+  if (total == 0) return std::nullopt;
+  std::erase_if(objects, [](const Object& object) { return object.size == 0; });
+  std::ranges::sort(objects, {}, &Object::depth);
+  auto median = objects.begin();
+  for (Index covered = median->size; 2 * covered < total; covered += median->size) ++median;
+  const auto comparable = [&](const Object& object) { return 2 * object.depth >= median->depth; };
+  return Depth{std::min<double>(median->depth, kLargestRadius), std::ranges::count_if(objects, comparable)};
+}
+
+double estimate_diameter(const Field& field, const Context& context) {
+  const ScaleSearch search(field, context);
+  const Trial found = search.settle(search.rough_radius());
+  constexpr Index kFew = 8;
+  if (found.objects > kFew || found.radius < 3 * kSmallRadius) return 2 * found.radius;
+
+  // A few large objects may be uneven lighting, or colonies whose nuclei are much smaller.
+  const Trial finer = search.settle(kSmallRadius);
+  const bool shading = found.objects == 0 || found.softness > 0.3;
+  const bool colonies = finer.objects >= 25 * found.objects && finer.contrast >= 0.3 * found.contrast;
+  return 2 * (finer.radius < found.radius / 3 && (shading || colonies) ? finer.radius : found.radius);
+}
+
+}  // namespace voxtide::nuclei_job
