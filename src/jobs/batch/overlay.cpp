@@ -5,6 +5,7 @@
 #include "cpu/bit_image.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/values.hpp"
+#include "jobs/nuclei/statistics.hpp"
 #include "voxtide/batch.hpp"
 #include "voxtide/io.hpp"
 
@@ -47,17 +48,15 @@ Index busiest_plane(const BitImage& objects) {
 // From the dark end of the background to the bright end of the objects, however few they are.
 ValueRange display_range(const Dense& image, const Label* labels, Index first, Index count) {
   std::array<std::vector<double>, 2> samples;
-  for (Index i = first; i < first + count; i += count / 50'000 * 2 + 1) {
-    read_pixels(image.type(), image.at(i), 1, &samples[labels[i] != 0 ? 1 : 0].emplace_back());
-  }
+  nuclei_job::for_each_sample(count, 20'000, [&](Index i) {
+    read_pixels(image.type(), image.at(first + i), 1,
+                &samples[labels[first + i] != 0 ? 1 : 0].emplace_back());
+  });
   const auto quantile = [&](int wanted, double share) {
-    std::vector<double>& values = samples[samples[wanted].empty() ? 1 - wanted : wanted];
-    const auto place = values.begin() + static_cast<Index>(share * static_cast<double>(values.size() - 1));
-    std::nth_element(values.begin(), place, values.end());
-    return *place;
+    return nuclei_job::quantile<double>(samples[samples[wanted].empty() ? 1 - wanted : wanted], share);
   };
   const double low = quantile(0, 0.02);
-  return {low, std::max(quantile(1, 0.98), low + 4 * (quantile(0, 0.5) - low))};
+  return {low, std::max(quantile(1, 0.95), low + 4 * (quantile(0, 0.5) - low))};
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include <cmath>
+#include <numbers>
 
 #include "core/pixel_type.hpp"
+#include "cpu/values.hpp"
+#include "jobs/nuclei/statistics.hpp"
 #include "jobs/nuclei/steps.hpp"
 #include "ops/gaussian/blur.hpp"
 #include "voxtide/filters.hpp"
@@ -10,37 +13,10 @@
 namespace voxtide::nuclei_job {
 namespace {
 
-constexpr double kFloorInDeviations = 5;
-constexpr double kFloorInContrasts = 0.25;
-constexpr Index kNoiseSamples = 4096;
-constexpr Index kBlockSamples = 32768;
+constexpr double kFloorInContrasts = 0.3;
+constexpr Index kBlockSamples = 16384;
 
-float quantile(std::span<float> values, double share) {
-  const auto place = values.begin() + static_cast<Index>(share * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
-}
-
-// Visits at most `most` of `count` places, evenly spread but out of step with any row length.
-template <class Body>
-void for_each_sample(Index count, Index most, const Body& body) {
-  if (count <= most) {
-    for (Index i = 0; i < count; ++i) body(i);
-    return;
-  }
-  const Index gap = count / most;
-  for (Index k = 0; k < most; ++k)
-    body(k * count / most +
-         static_cast<Index>(static_cast<std::uint32_t>(k * 2654435769U) * static_cast<std::uint64_t>(gap) >>
-                            32));
-}
-
-struct Noise {
-  float level;
-  float deviation;
-};
-
-// Of the background pixels, which are found by clipping from above. The lower half is free of nuclei.
+// From the pixel at the centre of each block.
 Noise measure_noise(const Image& smooth, const Blocks& blocks, const Image& background, double object_level) {
   const Extent& full = blocks.full();
   const Factors& factors = blocks.factors();
@@ -56,17 +32,41 @@ Noise measure_noise(const Image& smooth, const Blocks& blocks, const Image& back
                       centre(block / small.nx % small.ny, 1, full.ny);
     heights.push_back(values[row * full.nx + centre(block % small.nx, 2, full.nx)] - below[block]);
   });
-  Noise noise{};
-  float limit = std::max(static_cast<float>(object_level), quantile(heights, 0.1));
-  for (int round = 0; round < 3; ++round) {
-    const std::span<float> kept(
-        heights.begin(),
-        std::partition(heights.begin(), heights.end(), [&](float height) { return height <= limit; }));
-    noise.level = quantile(kept, 0.5);
-    noise.deviation = noise.level - quantile(kept, 0.16);
-    limit = std::max(static_cast<float>(object_level), noise.level + 3 * noise.deviation);
-  }
-  return noise;
+  return background_noise(heights, object_level);
+}
+
+// What white noise in the raw pixels leaves after the blur. Unlike a spread of values, it holds for noise
+// that is clipped at zero, or that consists of single photons.
+double blurred_pixel_noise(const Field& field, double sigma) {
+  std::vector<float> bends;
+  for_each_sample(field.image.view().size() - 2, kNoiseSamples, [&](Index i) {
+    std::array<float, 3> row{};
+    read_pixels(field.image.type(), field.image.at(i), 3, row.data(), field.offset);
+    bends.push_back(std::abs(row[0] - 2 * row[1] + row[2]));
+  });
+  if (bends.empty()) return 0;
+  // The largest differences are edges.
+  const float limit = quantile<float>(bends, 0.93);
+  double sum = 0;
+  for (const float bend : bends) sum += std::pow(std::min(bend, limit), 2);
+  const double pixels_averaged = field.pixels_in_cube(2 * std::sqrt(std::numbers::pi) * sigma);
+  return std::sqrt(sum / static_cast<double>(bends.size()) / 6 / pixels_averaged);
+}
+
+// How much the background typically changes over the ball's radius. An opening falls short by about that much
+// where the background rises towards the border, or over a crest.
+double shading(const Image& background, const Extent& extent, double radius) {
+  const float* values = background.pixels<float>().data();
+  const auto change = [&](Index i, Index place, Index length, Index stride) {
+    const Index step = std::min(static_cast<Index>(std::ceil(radius)), length / 2);
+    return values[i + (place + step < length ? step : -step) * stride] - values[i];
+  };
+  std::vector<float> changes;
+  for_each_sample(extent.size(), 512, [&](Index i) {
+    changes.push_back(std::hypot(change(i, i % extent.nx, extent.nx, 1),
+                                 change(i, i / extent.nx % extent.ny, extent.ny, extent.nx)));
+  });
+  return quantile<float>(changes, 0.5);
 }
 
 Image difference(const Image& a, const Image& b) {
@@ -89,12 +89,22 @@ void rate_objects(const Image& heights, const Image& peaks, float least, float f
     if (height[i] > std::max(fraction * peak[i], least)) found.push_back(peak[i]);
   });
   if (found.empty()) return;
-  foreground.contrast = quantile(found, 0.3);
+  foreground.contrast = quantile<float>(found, 0.3);
   const auto level = static_cast<float>(fraction * foreground.contrast);
   Index near = 0;
   for_each_sample(heights.size(), kBlockSamples,
                   [&](Index i) { near += std::abs(height[i] - level) < 0.2F * level ? 1 : 0; });
   foreground.softness = static_cast<double>(near) / static_cast<double>(found.size());
+}
+
+// A level that parts objects from the background, and that a few very bright pixels do not drag up.
+double robust_level(const Image& heights, const Context& context) {
+  const float* height = heights.pixels<float>().data();
+  std::vector<float> roots;
+  for_each_sample(heights.size(), kBlockSamples,
+                  [&](Index i) { roots.push_back(std::sqrt(std::max(height[i], 0.0F))); });
+  return std::pow(
+      threshold(histogram({roots.data(), {std::ssize(roots)}}, {1024}, context), ThresholdMethod::li), 2);
 }
 
 }  // namespace
@@ -103,15 +113,6 @@ Image find_background(const Image& small, const std::vector<double>& radius, con
   std::vector<double> sigma = radius;
   for (double& value : sigma) value /= 5;
   return gaussian(dilate(erode(small, radius, {}, context), radius, {}, context), sigma, context);
-}
-
-double robust_level(const Image& heights, const Context& context) {
-  const float* height = heights.pixels<float>().data();
-  std::vector<float> roots;
-  for_each_sample(heights.size(), kBlockSamples,
-                  [&](Index i) { roots.push_back(std::sqrt(std::max(height[i], 0.0F))); });
-  return std::pow(
-      threshold(histogram({roots.data(), {std::ssize(roots)}}, {1024}, context), ThresholdMethod::li), 2);
 }
 
 Foreground find_foreground(const Field& field, NucleiOptions& options, const Context& context) {
@@ -127,16 +128,22 @@ Foreground find_foreground(const Field& field, NucleiOptions& options, const Con
   Image background = find_background(heights, in_blocks(*options.ball_radius), middle);
   heights = difference(heights, background);
   const double object_level = robust_level(heights, middle);
-  const Noise noise = measure_noise(smooth, blocks, background, object_level);
+  Noise noise = measure_noise(smooth, blocks, background, object_level);
+  noise.deviation =
+      std::max(noise.deviation, static_cast<float>(blurred_pixel_noise(field, *options.smoothing)));
+  const double uneven = shading(background, blocks.small(), in_blocks(*options.ball_radius).back());
   add(background, noise.level);
   add(heights, -noise.level);
-  const Image peaks =
-      dilate(gaussian(heights, in_blocks(0.15 * radius), middle), in_blocks(0.6 * radius), {}, middle);
+  std::vector<double> reach = in_blocks(0.6 * radius);
+  // A microscope smears each nucleus along z, and its dim tails must see its peak.
+  if (field.rank() == 3) reach[0] = std::max(reach[0], 1.0) + (field.aspect[0] > 1.5 ? 0.5 : 0);
+  const Image peaks = dilate(gaussian(heights, in_blocks(0.15 * radius), middle), reach, {}, middle);
 
   // Rounding alone makes steps of one grey level in a smooth background.
   const double noise_floor =
-      std::max(kFloorInDeviations * noise.deviation,
-               is_float(field.image.type()) || field.image.type() == PixelType::boolean ? 0 : 1.0);
+      std::max(noise.floor(),
+               is_float(field.image.type()) || field.image.type() == PixelType::boolean ? 0 : 1.0) +
+      1.3 * uneven;
   Foreground foreground{Image(PixelType::boolean, smooth.shape()), Image(PixelType::uint8, smooth.shape())};
   rate_objects(heights, peaks, static_cast<float>(std::max(noise_floor, object_level - noise.level)),
                fraction, foreground);

@@ -18,9 +18,6 @@ namespace {
 
 using namespace nuclei_job;  // NOLINT(google-build-using-namespace)
 
-// Stands in where there is nothing to measure.
-constexpr double kUsualDiameter = 20;
-
 Dense grey_image(const ImageView& image, const NucleiOptions& options, const Context& context) {
   const bool colour =
       image.rank() == 3 && (image.shape()[2] == 3 || image.shape()[2] == 4) && options.spacing.size() != 3;

@@ -83,12 +83,12 @@ void choose(std::optional<double>& option, double value) {
 void choose_sizes(NucleiOptions& options, const Field& field) {
   const double radius = *options.diameter / 2;
   const bool published = options.lower.has_value();
-  choose(options.ball_radius, 5 * radius);
+  choose(options.ball_radius, 3.5 * radius);
   choose(options.smoothing, published ? 0 : std::max(radius / 13, 0.6));
-  choose(options.max_hole_size, published ? 0 : field.pixels_in_cube(radius));
+  choose(options.max_hole_size, published ? 0 : 0.5 * field.pixels_in_cube(radius));
   choose(options.opening_radius, published ? 0 : radius / 4);
-  choose(options.distance_smoothing, radius / 7);
-  choose(options.split_depth, 0.05 * radius);
+  choose(options.distance_smoothing, radius / 6.5);
+  choose(options.split_depth, 0.06 * radius);
   // A hot pixel spreads to fewer pixels than this.
   constexpr double kSpeck = 10;
   const bool size_given = options.min_size.has_value();

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "cpu/bit_image.hpp"
+#include "jobs/nuclei/statistics.hpp"
 #include "jobs/nuclei/steps.hpp"
 #include "ops/gaussian/blur.hpp"
 #include "voxtide/distance.hpp"
@@ -54,6 +55,8 @@ struct Trial {
   Index objects = 0;
   double contrast = 0;
   double softness = 0;
+  // The median value of the objects, above the least of the image.
+  double level = 0;
 };
 
 class ScaleSearch {
@@ -70,10 +73,11 @@ class ScaleSearch {
 
   Trial settle(double radius) const {
     Trial trial{radius};
-    for (int round = 0; round < 4; ++round) {
+    for (int round = 0; round < 6; ++round) {
       const double before = trial.radius;
       trial = segment_sample(before);
-      if (std::abs(std::log(trial.radius / before)) < 0.3) break;
+      // Growth is followed further: a scale that is too small cuts textured nuclei into pieces.
+      if (trial.radius > 0.75 * before && trial.radius < 1.15 * before) break;
     }
     return trial;
   }
@@ -93,8 +97,16 @@ class ScaleSearch {
       float* values = &heights.pixels<float>()[row * blocks.full().nx];
       std::transform(values, values + blocks.full().nx, below.row(row), values, std::minus<>());
     }
-    mask_ = fill_holes(binarize(heights, {threshold(heights, ThresholdMethod::li, context_)}, context_), {},
-                       context_);
+    const Histogram spread = histogram(heights, {4096}, context_);
+    double level = threshold(spread, ThresholdMethod::li);
+    std::vector<float> samples;
+    for_each_sample(heights.size(), kNoiseSamples,
+                    [&](Index i) { samples.push_back(heights.pixels<float>()[i]); });
+    // With very few nuclei, Li's level lies in the noise.
+    const Noise noise = background_noise(samples, level);
+    if (noise.level + 3 * noise.floor() < spread.values.back())
+      level = std::max(level, noise.level + noise.floor());
+    mask_ = fill_holes(binarize(heights, {level}, context_), {}, context_);
     const std::optional<Depth> depth = typical_depth(label(mask_, {}, context_), mask_, small, context_);
     rough_radius_ =
         depth ? std::clamp(depth->radius * overview.unit(), kLeastRadius, kLargestRadius) : kSmallRadius;
@@ -137,10 +149,16 @@ class ScaleSearch {
     Trial trial{radius, 0, foreground.contrast, foreground.softness};
     foreground.mask = tidy_mask(std::move(foreground.mask), field, options, context_);
     const Image mask = binarize(foreground.mask, {0}, context_);
+    std::vector<float> values;
+    for_each_sample(mask.size(), kNoiseSamples, [&](Index i) {
+      if (mask.pixels<std::uint8_t>()[i] != 0) values.push_back(field.image.data<float>()[i]);
+    });
+    if (!values.empty()) trial.level = quantile<float>(values, 0.5);
     if (const auto depth =
             typical_depth(split(std::move(foreground), field, options, context_), mask, field, context_)) {
       trial.radius = std::clamp(depth->radius * sample.unit(), kLeastRadius, kLargestRadius);
-      trial.objects = depth->objects;
+      // Anything thinner is noise.
+      trial.objects = depth->radius > 2 ? depth->objects : 0;
     }
     return trial;
   }
@@ -192,13 +210,18 @@ double estimate_diameter(const Field& field, const Context& context) {
   const ScaleSearch search(field, context);
   const Trial found = search.settle(search.rough_radius());
   constexpr Index kFew = 8;
-  if (found.objects > kFew || found.radius < 3 * kSmallRadius) return 2 * found.radius;
+  const auto diameter = [](const Trial& trial) {
+    return trial.objects > 0 ? 2 * trial.radius : kUsualDiameter;
+  };
+  if (found.objects > kFew || found.radius < 3 * kSmallRadius) return diameter(found);
 
-  // A few large objects may be uneven lighting, or colonies whose nuclei are much smaller.
+  // A few large objects may be uneven lighting, colonies whose nuclei are much smaller, or glaring debris.
   const Trial finer = search.settle(kSmallRadius);
-  const bool shading = found.objects == 0 || found.softness > 0.3;
-  const bool colonies = finer.objects >= 25 * found.objects && finer.contrast >= 0.3 * found.contrast;
-  return 2 * (finer.radius < found.radius / 3 && (shading || colonies) ? finer.radius : found.radius);
+  const auto side = static_cast<double>(std::min(field.image.extent().ny, field.image.extent().nx));
+  const bool shading = found.objects == 0 || (found.softness > 0.25 && found.radius > side / 4);
+  const bool colonies = finer.objects >= 80 * found.objects && finer.contrast >= 0.25 * found.contrast;
+  const bool debris = finer.objects >= 10 * found.objects && finer.level < 0.1 * found.level;
+  return diameter(finer.radius < found.radius / 3 && (shading || colonies || debris) ? finer : found);
 }
 
 }  // namespace voxtide::nuclei_job

@@ -50,9 +50,6 @@ Foreground find_foreground(const Field& field, NucleiOptions& options, const Con
 /// The smoothed opening of a float32 image.
 Image find_background(const Image& small, const std::vector<double>& radius, const Context& context);
 
-/// A level that parts objects from the background, and that a few very bright pixels do not drag up.
-double robust_level(const Image& heights, const Context& context);
-
 /// Fills holes and removes specks.
 Image tidy_mask(Image mask, const Field& field, const NucleiOptions& options, const Context& context);
 
@@ -67,6 +64,9 @@ struct Depth {
 };
 std::optional<Depth> typical_depth(const Image& labels, const Image& mask, const Field& field,
                                    const Context& context);
+
+/// Stands in where there is nothing to measure.
+constexpr double kUsualDiameter = 20;
 
 /// The diameter of the field's nuclei.
 double estimate_diameter(const Field& field, const Context& context);

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "voxtide/image.hpp"
+
+namespace voxtide::nuclei_job {
+
+/// Reorders the values, of which there is at least one.
+template <class T>
+T quantile(std::span<T> values, double share) {
+  const auto place = values.begin() + static_cast<Index>(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
+
+/// Visits at most `most` of `count` places, evenly spread but out of step with any row length.
+template <class Body>
+void for_each_sample(Index count, Index most, const Body& body) {
+  most = std::min(most, count);
+  if (most == 0) return;
+  const Index gap = count / most;
+  const double step = static_cast<double>(count) / static_cast<double>(most);
+  for (Index k = 0; k < most; ++k) {
+    const std::uint64_t golden = static_cast<std::uint32_t>(k * 2654435769U);
+    body(std::min(static_cast<Index>(static_cast<double>(k) * step) + static_cast<Index>(golden * gap >> 32),
+                  count - 1));
+  }
+}
+
+constexpr Index kNoiseSamples = 4096;
+
+struct Noise {
+  float level;
+  float deviation;
+
+  /// The height above the level that noise does not reach.
+  double floor() const { return 5.0 * deviation; }
+};
+
+/// The background among sampled heights, found by clipping from above. Its lower half is free of nuclei, and
+/// so gives the deviation.
+inline Noise background_noise(std::span<float> heights, double object_level) {
+  Noise noise{};
+  float limit = std::max(static_cast<float>(object_level), quantile(heights, 0.1));
+  for (int round = 0; round < 3; ++round) {
+    const auto is_background = [&](float height) { return height <= limit; };
+    const std::span<float> kept(heights.begin(),
+                                std::partition(heights.begin(), heights.end(), is_background));
+    noise.level = quantile(kept, 0.5);
+    noise.deviation = noise.level - quantile(kept.first((kept.size() + 1) / 2), 0.32);
+    limit = std::max(static_cast<float>(object_level), noise.level + 3 * noise.deviation);
+  }
+  return noise;
+}
+
+}  // namespace voxtide::nuclei_job
