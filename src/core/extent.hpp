@@ -18,6 +18,12 @@ struct Extent {
     return {from_end(3), from_end(2), from_end(1)};
   }
 
+  std::array<Index, 3> lengths() const { return {nz, ny, nx}; }
+  Shape shape(int rank) const {
+    const std::array<Index, 3> all = lengths();
+    return {all.end() - rank, all.end()};
+  }
+
   Index rows() const { return nz * ny; }
   Index size() const { return nz * ny * nx; }
   bool has_row(Index z, Index y) const { return z >= 0 && z < nz && y >= 0 && y < ny; }

@@ -38,6 +38,17 @@ class BitImage {
   /// A boolean image of the given shape.
   Image unpack(const Shape& shape, const Context& context) const;
 
+  /// Whether any of the pixels `begin` to `end` of a row is set.
+  bool any(Index index, Index begin, Index end) const {
+    const Word* bits = row(index);
+    Word found = bits[begin >> 6] & (~Word{0} << (begin & 63));
+    for (Index w = (begin >> 6) + 1; w <= end >> 6; ++w) {
+      if (found != 0) return true;
+      found = bits[w];
+    }
+    return (found & ((Word{1} << (end & 63)) - 1)) != 0;
+  }
+
   /// Calls `body(begin, end)` for each run of ones in a row, from left to right.
   template <class Body>
   void for_each_run(Index index, Body&& body) const {

@@ -1,5 +1,6 @@
 #include "cpu/components.hpp"
 
+#include <atomic>
 #include <limits>
 #include <numeric>
 
@@ -97,11 +98,16 @@ Components::Flags Components::holding(const BitImage& seeds, const Context& cont
   return flags;
 }
 
-std::vector<Index> Components::sizes() const {
+std::vector<Index> Components::sizes(const Flags& skipped, const Context& context) const {
   std::vector<Index> pixels(count_ + 1);
-  for (Index row = 0; row < mask_.extent().rows(); ++row) {
-    for_each_run(row, [&](Index run, Index begin, Index end) { pixels[component_[run]] += end - begin; });
-  }
+  parallel_rows(context, mask_.extent(), [&](Index row) {
+    const auto is_skipped = [&](std::uint32_t component) { return skipped[component] != 0; };
+    if (std::all_of(&component_[first_run(row)], &component_[first_run(row + 1)], is_skipped)) return;
+    for_each_run(row, [&](Index run, Index begin, Index end) {
+      if (!is_skipped(component_[run]))
+        std::atomic_ref(pixels[component_[run]]).fetch_add(end - begin, std::memory_order_relaxed);
+    });
+  });
   return pixels;
 }
 

@@ -16,6 +16,7 @@ class Components {
   Components(BitImage mask, int connectivity, const Context& context);
 
   const BitImage& mask() const { return mask_; }
+  BitImage take_mask() && { return std::move(mask_); }
   Index count() const { return count_; }
   Index runs() const { return first_run(mask_.extent().rows()); }
   Index first_run(Index row) const { return first_run_[row]; }
@@ -34,8 +35,8 @@ class Components {
   /// Which components hold a pixel of `seeds`.
   Flags holding(const BitImage& seeds, const Context& context) const;
 
-  /// The number of pixels of each component, after an unused first entry.
-  std::vector<Index> sizes() const;
+  /// The number of pixels of each component that is not `skipped`, after an unused first entry.
+  std::vector<Index> sizes(const Flags& skipped, const Context& context) const;
 
   /// The pixels of the components whose flag equals `wanted`.
   BitImage select(const Flags& flags, bool wanted, const Context& context) const;

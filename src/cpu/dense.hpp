@@ -30,6 +30,13 @@ class Dense {
   const void* at(Index pixel) const { return data<char>() + pixel * pixel_bytes_; }
   const void* row(Index index) const { return at(index * extent_.nx); }
 
+  /// For code that reads short pieces of successive rows, which the processor does not foresee.
+  void prefetch(Index first, Index count) const {
+    if (first + count > extent_.size()) return;
+    for (Index byte = 0; byte < count * pixel_bytes_; byte += 64)
+      __builtin_prefetch(data<char>() + first * pixel_bytes_ + byte, 0, 2);
+  }
+
  private:
   Image owned_;
   ImageView view_;

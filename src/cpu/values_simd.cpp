@@ -39,7 +39,30 @@ ValueRange range(PixelType type, const void* pixels, Index count) {
   return found;
 }
 
-// The conversions are plain loops, which the compiler vectorises for each target.
+template <class T>
+void widen_to_float(const T* pixels, Index count, float offset, float* out) {
+  for_each_vector<float>(count, [=](Index i, Index lanes) {
+    const auto whole =
+        hn::PromoteTo(Tag<std::int32_t>(), load_first(hn::Rebind<T, Tag<float>>(), pixels + i, lanes));
+    store_first(hn::Sub(hn::ConvertTo(Tag<float>(), whole), splat(offset)), out + i, lanes);
+  });
+}
+
+template <class T>
+void narrow_from_float(const float* values, Index count, float high, T* out) {
+  const hn::Rebind<T, Tag<float>> narrow;
+  for_each_vector<float>(count, [=](Index i, Index lanes) {
+    Vector<float> raised = hn::Add(load_first(values + i, lanes), splat(0.5F));
+    if constexpr (std::is_signed_v<T>) raised = hn::Floor(raised);
+    const auto whole = hn::DemoteTo(narrow, hn::ConvertTo(Tag<std::int32_t>(), hn::Min(raised, splat(high))));
+    if (lanes == kLanes<float>) return hn::StoreU(whole, narrow, out + i);
+    T last[kLanes<float>];
+    hn::StoreU(whole, narrow, last);
+    std::copy_n(last, lanes, out + i);
+  });
+}
+
+// The other conversions are plain loops, which the compiler vectorises for each target.
 template <class Real>
 void to_real(PixelType type, const void* pixels, Index count, double offset, Real* HWY_RESTRICT out) {
   visit_grey(type, [=]<class T>(T) {
@@ -48,6 +71,8 @@ void to_real(PixelType type, const void* pixels, Index count, double offset, Rea
     const auto base = static_cast<Exact>(offset);
     if (sizeof(T) == 1 && type == PixelType::boolean) {
       for (Index i = 0; i < count; ++i) out[i] = static_cast<Real>(static_cast<Exact>(in[i] != 0) - base);
+    } else if constexpr (sizeof(T) < 4 && std::is_same_v<Real, float>) {
+      widen_to_float(in, count, base, out);
     } else {
       for (Index i = 0; i < count; ++i) out[i] = static_cast<Real>(static_cast<Exact>(in[i]) - base);
     }
@@ -60,13 +85,14 @@ void from_real(const Real* HWY_RESTRICT values, Index count, PixelType type, voi
     T* HWY_RESTRICT out = static_cast<T*>(pixels);
     if constexpr (std::is_floating_point_v<T>) {
       for (Index i = 0; i < count; ++i) out[i] = static_cast<T>(values[i]);
+    } else if constexpr (sizeof(T) < 4 && std::is_same_v<Real, float>) {
+      narrow_from_float(values, count, type == PixelType::boolean ? 1 : std::numeric_limits<T>::max(), out);
     } else {
-      using Exact = std::conditional_t<sizeof(T) < 4, Real, double>;
       using Whole = std::conditional_t<sizeof(T) < 4, std::int32_t, T>;
-      const Exact low = std::numeric_limits<T>::lowest();
-      const Exact high = type == PixelType::boolean ? 1 : std::numeric_limits<T>::max();
+      const double low = std::numeric_limits<T>::lowest();
+      const double high = type == PixelType::boolean ? 1 : std::numeric_limits<T>::max();
       for (Index i = 0; i < count; ++i) {
-        Exact value = static_cast<Exact>(values[i]) + Exact{0.5};
+        double value = static_cast<double>(values[i]) + 0.5;
         if constexpr (std::is_signed_v<T>) value = std::floor(value);
         value = value > low ? value : low;
         out[i] = static_cast<T>(static_cast<Whole>(value < high ? value : high));

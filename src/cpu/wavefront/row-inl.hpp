@@ -116,6 +116,16 @@ HWY_INLINE Row<Key> carry(const Row<Key>& keys, const Row<Key>& gate) {
   }
 }
 
+/// Brings a row to rest along its length. One step either way shows whether the long chain of `carry` is
+/// needed.
+template <int kCost, class Key>
+HWY_INLINE Row<Key> close(const Row<Key>& keys, const Row<Key>& from_left, const Row<Key>& from_right) {
+  const Row<Key> offered =
+      from_left.min(keys.template from<-1>()).max(from_right.min(keys.template from<1>()));
+  if (keys.max(offered.template less<kCost>()).equals(keys)) return keys;
+  return carry<-1, kCost>(keys, from_left).max(carry<1, kCost>(keys, from_right));
+}
+
 }  // namespace voxtide::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -4,9 +4,8 @@ namespace voxtide::wavefront {
 
 Statistics spread(const Wave& wave, Callback<Index, Index> prepare, const Context& context, Order order) {
   const Extent& extent = wave.extent;
-  const Tiling tiling(
-      {extent.nz, extent.ny, extent.nx},
-      {kWindowPlanes, extent.nz > 1 ? kVolumeWindowRows : kWindowRows, window_width(size_of(wave.type))});
+  const Tiling tiling(extent.lengths(), {kWindowPlanes, extent.nz > 1 ? kVolumeWindowRows : kWindowRows,
+                                         window_width(size_of(wave.type))});
   if (tiling.size() == 0) return {};
   const SpreadKernels& kernels = spread_kernels();
 

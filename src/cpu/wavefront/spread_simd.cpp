@@ -40,7 +40,7 @@ HWY_INLINE bool pull_under_mask(Key* keys, const Key* guide, std::span<const Bes
   const Row<Key> pulled =
       mask.min(straight.max(wide).max(wide.template from<-1>().max(wide.template from<1>())));
   if (pulled.equals(own)) return false;
-  carry<-1, 0>(pulled, mask).max(carry<1, 0>(pulled, mask)).put(keys);
+  close<0>(pulled, mask, mask).put(keys);
   return true;
 }
 
@@ -62,7 +62,7 @@ HWY_INLINE bool pull_along_links(std::uint32_t* keys, const std::uint32_t* guide
   const Line pulled = own.max(best.less<kCost>());
   if (pulled.equals(own)) return false;
   const Line open = Line::zeros().complement();
-  carry<-1, kCost>(pulled, open.where(links, 1)).max(carry<1, kCost>(pulled, open.where(links, 2))).put(keys);
+  close<kCost>(pulled, open.where(links, 1), open.where(links, 2)).put(keys);
   return true;
 }
 

@@ -3,11 +3,6 @@
 #include "jobs/nuclei/steps.hpp"
 
 namespace voxtide::nuclei_job {
-namespace {
-
-std::array<Index, 3> lengths(const Extent& extent) { return {extent.nz, extent.ny, extent.nx}; }
-
-}  // namespace
 
 PerAxis Field::across(double length, const Factors& factors) const {
   PerAxis result{};
@@ -24,7 +19,7 @@ std::vector<double> Field::along_axes(double length, const Factors& factors) con
 Blocks Field::blocks(double side) const {
   Factors factors{};
   for (int axis = 0; axis < 3; ++axis)
-    factors[axis] = std::clamp<Index>(std::lround(side / aspect[axis]), 1, lengths(image.extent())[axis]);
+    factors[axis] = std::clamp<Index>(std::lround(side / aspect[axis]), 1, image.extent().lengths()[axis]);
   return {image.extent(), factors};
 }
 
@@ -32,7 +27,7 @@ double Field::pixels_in_cube(double side) const {
   double pixels = 1;
   for (int axis = 0; axis < 3; ++axis)
     pixels *= std::clamp(side / aspect[axis], 1.0,
-                         static_cast<double>(std::max<Index>(lengths(image.extent())[axis], 1)));
+                         static_cast<double>(std::max<Index>(image.extent().lengths()[axis], 1)));
   return pixels;
 }
 

@@ -59,7 +59,10 @@ double shading(const Image& background, const Extent& extent, double radius) {
   const float* values = background.pixels<float>().data();
   const auto change = [&](Index i, Index place, Index length, Index stride) {
     const Index step = std::min(static_cast<Index>(std::ceil(radius)), length / 2);
-    return values[i + (place + step < length ? step : -step) * stride] - values[i];
+    const float span = std::min(static_cast<float>(radius), static_cast<float>(length));
+    return step == 0 ? 0
+                     : (values[i + (place + step < length ? step : -step) * stride] - values[i]) * span /
+                           static_cast<float>(step);
   };
   std::vector<float> changes;
   for_each_sample(extent.size(), 512, [&](Index i) {
@@ -69,31 +72,20 @@ double shading(const Image& background, const Extent& extent, double radius) {
   return quantile<float>(changes, 0.5);
 }
 
-Image difference(const Image& a, const Image& b) {
-  Image result(PixelType::float32, a.shape());
-  std::ranges::transform(a.pixels<float>(), b.pixels<float>(), result.pixels<float>().begin(),
-                         std::minus<>());
-  return result;
-}
-
-void add(Image& image, float amount) {
-  for (float& value : image.pixels<float>()) value += amount;
-}
-
-void rate_objects(const Image& heights, const Image& peaks, float least, float fraction,
+void rate_objects(const Image& heights, const Image& peaks, float base, float least, float fraction,
                   Foreground& foreground) {
   const float* height = heights.pixels<float>().data();
   const float* peak = peaks.pixels<float>().data();
   std::vector<float> found;
   for_each_sample(heights.size(), kBlockSamples, [&](Index i) {
-    if (height[i] > std::max(fraction * peak[i], least)) found.push_back(peak[i]);
+    if (height[i] - base > std::max(fraction * (peak[i] - base), least)) found.push_back(peak[i] - base);
   });
   if (found.empty()) return;
   foreground.contrast = quantile<float>(found, 0.3);
   const auto level = static_cast<float>(fraction * foreground.contrast);
   Index near = 0;
   for_each_sample(heights.size(), kBlockSamples,
-                  [&](Index i) { near += std::abs(height[i] - level) < 0.2F * level ? 1 : 0; });
+                  [&](Index i) { near += std::abs(height[i] - base - level) < 0.2F * level ? 1 : 0; });
   foreground.softness = static_cast<double>(near) / static_cast<double>(found.size());
 }
 
@@ -109,10 +101,30 @@ double robust_level(const Image& heights, const Context& context) {
 
 }  // namespace
 
-Image find_background(const Image& small, const std::vector<double>& radius, const Context& context) {
-  std::vector<double> sigma = radius;
-  for (double& value : sigma) value /= 5;
-  return gaussian(dilate(erode(small, radius, {}, context), radius, {}, context), sigma, context);
+Image find_background(const Image& image, const std::vector<double>& radius, const Context& context) {
+  const Dense pixels(image.view(), context);
+  Factors factors{1, 1, 1};
+  std::vector<double> reach;
+  std::vector<double> sigma;
+  for (int axis = 3 - image.rank(); axis < 3; ++axis) {
+    factors[axis] =
+        std::clamp<Index>(std::lround(radius[reach.size()] / 6), 1, pixels.extent().lengths()[axis]);
+    reach.push_back(radius[reach.size()] / static_cast<double>(factors[axis]));
+    sigma.push_back(reach.back() / 5);
+  }
+  const Blocks blocks(pixels.extent(), factors);
+  const Image small =
+      gaussian(dilate(erode(shrink(blocks, pixels, 0, context), reach, {}, context), reach, {}, context),
+               sigma, context);
+  return enlarge(blocks, small, context);
+}
+
+void subtract(Image& image, const Image& background, const Context& context) {
+  float* values = image.pixels<float>().data();
+  parallel_for(context, image.size(), kTaskPixels, [&](Index first, Index last) {
+    std::transform(values + first, values + last, &background.pixels<float>()[first], values + first,
+                   std::minus<>());
+  });
 }
 
 Foreground find_foreground(const Field& field, NucleiOptions& options, const Context& context) {
@@ -122,18 +134,16 @@ Foreground find_foreground(const Field& field, NucleiOptions& options, const Con
                             context.part(0, 0.5));
 
   const Context middle = context.part(0.5, 0.5);
-  const Blocks blocks = field.blocks(std::max(radius / 3.5, 2.0));
+  const Blocks blocks = field.blocks(std::max(radius / 3, 2.0));
   const auto in_blocks = [&](double length) { return field.along_axes(length, blocks.factors()); };
   Image heights = shrink(blocks, Dense(smooth.view(), middle), 0, middle);
   Image background = find_background(heights, in_blocks(*options.ball_radius), middle);
-  heights = difference(heights, background);
+  subtract(heights, background, middle);
   const double object_level = robust_level(heights, middle);
   Noise noise = measure_noise(smooth, blocks, background, object_level);
   noise.deviation =
       std::max(noise.deviation, static_cast<float>(blurred_pixel_noise(field, *options.smoothing)));
   const double uneven = shading(background, blocks.small(), in_blocks(*options.ball_radius).back());
-  add(background, noise.level);
-  add(heights, -noise.level);
   std::vector<double> reach = in_blocks(0.6 * radius);
   // A microscope smears each nucleus along z, and its dim tails must see its peak.
   if (field.rank() == 3) reach[0] = std::max(reach[0], 1.0) + (field.aspect[0] > 1.5 ? 0.5 : 0);
@@ -145,22 +155,22 @@ Foreground find_foreground(const Field& field, NucleiOptions& options, const Con
                is_float(field.image.type()) || field.image.type() == PixelType::boolean ? 0 : 1.0) +
       1.3 * uneven;
   Foreground foreground{Image(PixelType::boolean, smooth.shape()), Image(PixelType::uint8, smooth.shape())};
-  rate_objects(heights, peaks, static_cast<float>(std::max(noise_floor, object_level - noise.level)),
-               fraction, foreground);
+  rate_objects(heights, peaks, noise.level,
+               static_cast<float>(std::max(noise_floor, object_level - noise.level)), fraction, foreground);
   choose(options.floor, std::max(noise_floor, kFloorInContrasts * foreground.contrast));
 
   const Index width = blocks.full().nx;
-  parallel_for(context.part(0.5, 1), blocks.full().rows(), blocks.rows_per_task(),
-               [&](Index first, Index last) {
-                 Enlarger below(blocks, background.pixels<float>().data());
-                 Enlarger peak(blocks, peaks.pixels<float>().data());
-                 for (Index row = first; row < last; ++row) {
-                   nuclei_kernels().classify(&smooth.pixels<float>()[row * width], below.row(row),
-                                             peak.row(row), fraction, static_cast<float>(*options.floor),
-                                             width, &foreground.mask.pixels<std::uint8_t>()[row * width],
-                                             &foreground.brightness.pixels<std::uint8_t>()[row * width]);
-                 }
-               });
+  parallel_for(
+      context.part(0.5, 1), blocks.full().rows(), blocks.rows_per_task(), [&](Index first, Index last) {
+        Enlarger below(blocks, background.pixels<float>().data());
+        Enlarger peak(blocks, peaks.pixels<float>().data());
+        for (Index row = first; row < last; ++row) {
+          nuclei_kernels().classify(&smooth.pixels<float>()[row * width], below.row(row), peak.row(row),
+                                    noise.level, fraction, static_cast<float>(*options.floor), width,
+                                    &foreground.mask.pixels<std::uint8_t>()[row * width],
+                                    &foreground.brightness.pixels<std::uint8_t>()[row * width]);
+        }
+      });
   return foreground;
 }
 

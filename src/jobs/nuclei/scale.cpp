@@ -15,12 +15,13 @@
 namespace voxtide::nuclei_job {
 namespace {
 
-constexpr double kOverviewPixels = 250'000;
-constexpr double kSamplePixels = 400'000;
+constexpr double kOverviewPixels = 160'000;
+constexpr double kSamplePixels = 280'000;
 constexpr double kSampleRadius = 10;  // Larger nuclei are binned down to about this.
 constexpr double kLeastRadius = 2.5;
 constexpr double kSmallRadius = 6;
 constexpr double kLargestRadius = 1000;
+constexpr Index kFew = 16;
 
 // The side of the cube that holds about this many pixels.
 double side_holding(const Field& field, double pixels) {
@@ -53,6 +54,8 @@ class Binned {
 struct Trial {
   double radius;
   Index objects = 0;
+  // Groups of touching objects, counted only where the objects are few.
+  Index clumps = 0;
   double contrast = 0;
   double softness = 0;
   // The median value of the objects, above the least of the image.
@@ -89,14 +92,7 @@ class ScaleSearch {
     Image heights = blur(small.image, small.across(1), {PixelType::float32}, context_);
     const double wide =
         std::max(32.0, static_cast<double>(std::min(small.image.extent().ny, small.image.extent().nx)) / 7);
-    const Blocks blocks = small.blocks(wide / 8);
-    const Image background = find_background(shrink(blocks, Dense(heights.view(), context_), 0, context_),
-                                             small.along_axes(wide, blocks.factors()), context_);
-    Enlarger below(blocks, background.pixels<float>().data());
-    for (Index row = 0; row < blocks.full().rows(); ++row) {
-      float* values = &heights.pixels<float>()[row * blocks.full().nx];
-      std::transform(values, values + blocks.full().nx, below.row(row), values, std::minus<>());
-    }
+    subtract(heights, find_background(heights, small.along_axes(wide), context_), context_);
     const Histogram spread = histogram(heights, {4096}, context_);
     double level = threshold(spread, ThresholdMethod::li);
     std::vector<float> samples;
@@ -114,8 +110,7 @@ class ScaleSearch {
 
   // The box of this side with the most foreground in the overview, among boxes a quarter of a side apart.
   ImageView busiest_box(double side) const {
-    const Extent& full = field_.image.extent();
-    const std::array<Index, 3> length{full.nz, full.ny, full.nx};
+    const std::array<Index, 3> length = field_.image.extent().lengths();
     std::array<Index, 3> size{};
     Factors cells{};
     for (int axis = 0; axis < 3; ++axis) {
@@ -146,7 +141,7 @@ class ScaleSearch {
     NucleiOptions options{.diameter = 2 * radius / sample.unit()};
     choose_sizes(options, field);
     Foreground foreground = find_foreground(field, options, context_);
-    Trial trial{radius, 0, foreground.contrast, foreground.softness};
+    Trial trial{.radius = radius, .contrast = foreground.contrast, .softness = foreground.softness};
     foreground.mask = tidy_mask(std::move(foreground.mask), field, options, context_);
     const Image mask = binarize(foreground.mask, {0}, context_);
     std::vector<float> values;
@@ -159,6 +154,8 @@ class ScaleSearch {
       trial.radius = std::clamp(depth->radius * sample.unit(), kLeastRadius, kLargestRadius);
       // Anything thinner is noise.
       trial.objects = depth->radius > 2 ? depth->objects : 0;
+      if (trial.objects <= kFew)
+        trial.clumps = typical_depth(label(mask, {}, context_), mask, field, context_)->objects;
     }
     return trial;
   }
@@ -209,7 +206,6 @@ std::optional<Depth> typical_depth(const Image& labels, const Image& mask, const
 double estimate_diameter(const Field& field, const Context& context) {
   const ScaleSearch search(field, context);
   const Trial found = search.settle(search.rough_radius());
-  constexpr Index kFew = 8;
   const auto diameter = [](const Trial& trial) {
     return trial.objects > 0 ? 2 * trial.radius : kUsualDiameter;
   };
@@ -219,7 +215,8 @@ double estimate_diameter(const Field& field, const Context& context) {
   const Trial finer = search.settle(kSmallRadius);
   const auto side = static_cast<double>(std::min(field.image.extent().ny, field.image.extent().nx));
   const bool shading = found.objects == 0 || (found.softness > 0.25 && found.radius > side / 4);
-  const bool colonies = finer.objects >= 80 * found.objects && finer.contrast >= 0.25 * found.contrast;
+  const bool colonies = finer.objects >= std::max(80 * found.clumps, 25 * found.objects) &&
+                        finer.contrast >= 0.25 * found.contrast;
   const bool debris = finer.objects >= 10 * found.objects && finer.level < 0.1 * found.level;
   return diameter(finer.radius < found.radius / 3 && (shading || colonies || debris) ? finer : found);
 }

@@ -13,12 +13,14 @@ namespace voxtide::HWY_NAMESPACE {
 namespace {
 
 // Plain loops, which the compiler vectorises for each target.
-void classify(const float* values, const float* background, const float* peak, float fraction, float floor,
-              Index count, std::uint8_t* HWY_RESTRICT mask, std::uint8_t* HWY_RESTRICT brightness) {
+void classify(const float* values, const float* background, const float* peak, float base, float fraction,
+              float floor, Index count, std::uint8_t* HWY_RESTRICT mask,
+              std::uint8_t* HWY_RESTRICT brightness) {
   for (Index x = 0; x < count; ++x) {
-    const float level = std::max(fraction * peak[x], floor);
-    const float excess = values[x] - background[x] - level;
-    const float room = std::max(std::max(peak[x] - level, level), std::numeric_limits<float>::min());
+    const float height = peak[x] - base;
+    const float level = std::max(fraction * height, floor);
+    const float excess = values[x] - background[x] - base - level;
+    const float room = std::max(std::max(height - level, level), std::numeric_limits<float>::min());
     mask[x] = excess > 0 ? 1 : 0;
     brightness[x] = static_cast<std::uint8_t>(
         static_cast<std::int32_t>(255 * std::min(std::max(0.0F, excess / room), 1.0F)));

@@ -70,8 +70,8 @@ Basins weighted_basins(Image depth, Image brightness, const Field& field, const 
 }
 
 // An object too thin for a seed of its own becomes one, so that every pixel of the mask gets a label.
-Image complete_seeds(BitImage seeds, const Image& mask, const Context& context) {
-  const Components objects(mask_input("mask", mask, context), mask.rank(), context);
+Image complete_seeds(BitImage seeds, const Image& mask, int connectivity, const Context& context) {
+  const Components objects(mask_input("mask", mask, context), connectivity, context);
   seeds.intersect(objects.mask());
   seeds.unite(objects.select(objects.holding(seeds, context), false, context));
   return seeds.unpack(mask.shape(), context);
@@ -85,8 +85,11 @@ Image split(Foreground foreground, const Field& field, const NucleiOptions& opti
   Basins basins = options.lower ? exact_basins(std::move(depth), field, options, middle)
                                 : weighted_basins(std::move(depth), std::move(foreground.brightness), field,
                                                   options, middle);
-  const Image seeds = complete_seeds(std::move(basins.seeds), foreground.mask, context.part(0.6, 0.6));
-  return watershed(basins.relief, {.markers = seeds, .mask = foreground.mask, .connectivity = field.rank()},
+  // As in ImageJ, the published pipeline joins pixels at their corners.
+  const int connectivity = options.lower ? field.rank() : 1;
+  const Image seeds =
+      complete_seeds(std::move(basins.seeds), foreground.mask, connectivity, context.part(0.6, 0.6));
+  return watershed(basins.relief, {.markers = seeds, .mask = foreground.mask, .connectivity = connectivity},
                    context.part(0.6, 1));
 }
 

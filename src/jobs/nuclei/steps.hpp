@@ -47,8 +47,9 @@ struct Foreground {
 /// The pixels above a fraction of the peak nearby. Chooses the floor.
 Foreground find_foreground(const Field& field, NucleiOptions& options, const Context& context);
 
-/// The smoothed opening of a float32 image.
-Image find_background(const Image& small, const std::vector<double>& radius, const Context& context);
+/// The smoothed opening of a float32 image, computed small.
+Image find_background(const Image& image, const std::vector<double>& radius, const Context& context);
+void subtract(Image& image, const Image& background, const Context& context);
 
 /// Fills holes and removes specks.
 Image tidy_mask(Image mask, const Field& field, const NucleiOptions& options, const Context& context);
@@ -72,9 +73,9 @@ constexpr double kUsualDiameter = 20;
 double estimate_diameter(const Field& field, const Context& context);
 
 struct NucleiKernels {
-  /// A pixel is in the mask where values - background > max(fraction peak, floor).
-  void (*classify)(const float* values, const float* background, const float* peak, float fraction,
-                   float floor, Index count, std::uint8_t* mask, std::uint8_t* brightness);
+  /// A pixel is in the mask where values - background - base > max(fraction (peak - base), floor).
+  void (*classify)(const float* values, const float* background, const float* peak, float base,
+                   float fraction, float floor, Index count, std::uint8_t* mask, std::uint8_t* brightness);
   /// out = depth (1 - weight + weight brightness / 255).
   void (*weigh)(const float* depth, const std::uint8_t* brightness, float weight, Index count, float* out);
   /// labels = table[labels], where table[0] is 0.

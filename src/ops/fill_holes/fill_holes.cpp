@@ -9,8 +9,8 @@
 namespace voxtide {
 namespace {
 
-void flag_large(const Components& regions, Index max_size, Components::Flags& flags) {
-  const std::vector<Index> sizes = regions.sizes();
+void flag_large(const Components& regions, Index max_size, Components::Flags& flags, const Context& context) {
+  const std::vector<Index> sizes = regions.sizes(flags, context);
   for (Index region = 1; region <= regions.count(); ++region)
     flags[region] |= sizes[region] > max_size ? 1 : 0;
 }
@@ -22,7 +22,7 @@ Image fill_binary(const Dense& image, int connectivity, std::optional<Index> max
   const Components background(std::move(zeros), connectivity, context.part(0.1, 0.7));
   const Context rest = context.part(0.7, 1);
   Components::Flags stays = background.holding(BitImage::border(image.extent()), rest);
-  if (max_size) flag_large(background, *max_size, stays);
+  if (max_size) flag_large(background, *max_size, stays, rest);
   BitImage filled = background.select(stays, true, rest);
   filled.invert();
   return filled.unpack(image.shape(), rest);
@@ -42,7 +42,7 @@ void restore_large_holes(const Dense& image, int connectivity, Index max_size, I
   });
   const Components holes(std::move(raised), connectivity, context);
   Components::Flags large(holes.count() + 1);
-  flag_large(holes, max_size, large);
+  flag_large(holes, max_size, large, context);
   parallel_rows(context, image.extent(), [&](Index row) {
     holes.for_each_run(row, [&](Index run, Index begin, Index end) {
       if (large[holes.component_of(run)] == 0) return;

@@ -82,7 +82,7 @@ class Blur {
 
   void run(Image& result, const Context& context) const {
     const bool deep = radius(0) > 0;
-    const wavefront::Triple length{extent_.nz, extent_.ny, extent_.nx};
+    const wavefront::Triple length = extent_.lengths();
     const wavefront::Triple side{
         deep ? std::max<Index>(64, 16 * radius(0)) : 1,
         deep ? std::max<Index>(32, 6 * radius(1)) : std::max<Index>(128, 16 * radius(1)),
@@ -142,6 +142,7 @@ class Blur {
     const Index begin = std::max<Index>(left, 0) - left;
     const Index end = std::min(left + count, extent_.nx) - left;
     read_pixels(image_.type(), image_.at(row * extent_.nx + left + begin), end - begin, out + begin, offset_);
+    image_.prefetch((row + 2) * extent_.nx + left + begin, end - begin);
     std::fill(out, out + begin, out[begin]);
     std::fill(out + end, out + count, out[end - 1]);
   }

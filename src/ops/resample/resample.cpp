@@ -34,16 +34,11 @@ Blocks::Blocks(const Extent& full, const Factors& factors)
   }
 }
 
-Shape Blocks::small_shape(int rank) const {
-  const std::array<Index, 3> lengths{small_.nz, small_.ny, small_.nx};
-  return {lengths.end() - rank, lengths.end()};
-}
-
 Image shrink(const Blocks& blocks, int rank, Callback<Index, float*> read_row, const Context& context) {
   const Extent& full = blocks.full();
   const Extent& small = blocks.small();
   const Factors& factors = blocks.factors();
-  Image result(PixelType::float32, blocks.small_shape(rank));
+  Image result(PixelType::float32, small.shape(rank));
   parallel_for(context, small.rows(), rows_per_task(full.nx * factors[0] * factors[1]),
                [&](Index first, Index last) {
                  Buffer<float> sums(full.nx);
@@ -75,6 +70,17 @@ Image shrink(const Blocks& blocks, const Dense& image, double offset, const Cont
     read_pixels(image.type(), image.row(row), image.extent().nx, out, offset);
   };
   return shrink(blocks, image.view().rank(), read_row, context);
+}
+
+Image enlarge(const Blocks& blocks, const Image& small, const Context& context) {
+  const Extent& full = blocks.full();
+  Image result(PixelType::float32, full.shape(small.rank()));
+  parallel_for(context, full.rows(), blocks.rows_per_task(), [&](Index first, Index last) {
+    Enlarger enlarger(blocks, small.pixels<float>().data());
+    for (Index row = first; row < last; ++row)
+      std::copy_n(enlarger.row(row), full.nx, &result.pixels<float>()[row * full.nx]);
+  });
+  return result;
 }
 
 Enlarger::Enlarger(const Blocks& blocks, const float* small)

@@ -20,9 +20,6 @@ class Blocks {
   const Extent& small() const { return small_; }
   const Factors& factors() const { return factors_; }
 
-  /// The shape of the small image, with as many axes as the full one has.
-  Shape small_shape(int rank) const;
-
   /// The row of blocks that a row of the full image crosses.
   Index small_row(Index row) const {
     return row / full_.ny / factors_[0] * small_.ny + row % full_.ny / factors_[1];
@@ -43,6 +40,9 @@ class Blocks {
 /// The mean of each block as float32. `read_row(row, out)` supplies the full image.
 Image shrink(const Blocks& blocks, int rank, Callback<Index, float*> read_row, const Context& context);
 Image shrink(const Blocks& blocks, const Dense& image, double offset, const Context& context);
+
+/// The full image, as float32, through an Enlarger.
+Image enlarge(const Blocks& blocks, const Image& small, const Context& context);
 
 /// Interpolates linearly between block centres, and extrapolates past the outermost ones. One for each
 /// thread.

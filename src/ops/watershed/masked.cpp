@@ -24,16 +24,16 @@ struct MarkerRange {
 };
 
 std::vector<MarkerRange> markers_of_components(const Components& components, const Label* markers,
-                                               const Context& context) {
+                                               const BitImage& marked, const Context& context) {
   const Extent& extent = components.mask().extent();
   Buffer<MarkerRange> of_run(components.runs());
   parallel_rows(context, extent, [&](Index row) {
     const Label* pixels = markers + row * extent.nx;
     components.for_each_run(row, [&](Index run, Index begin, Index end) {
-      Label any = 0;
-      for (Index x = begin; x < end; ++x) any |= pixels[x];
       MarkerRange range;
-      for (Index x = begin; any != 0 && x < end; ++x) range.add({pixels[x] - 1, pixels[x]});
+      if (marked.any(row, begin, end)) {
+        for (Index x = begin; x < end; ++x) range.add({pixels[x] - 1, pixels[x]});
+      }
       of_run[run] = range;
     });
   });
@@ -105,11 +105,11 @@ class Basins {
 
 }  // namespace
 
-void flood_in_mask(const Dense& image, const Label* markers, BitImage mask, int connectivity, Label* labels,
-                   const Context& context) {
+void flood_in_mask(const Dense& image, const Label* markers, const BitImage& marked, BitImage mask,
+                   int connectivity, Label* labels, const Context& context) {
   const Context start = context.part(0, 0.1);
   const Components components(std::move(mask), connectivity, start);
-  const std::vector<MarkerRange> ranges = markers_of_components(components, markers, start);
+  const std::vector<MarkerRange> ranges = markers_of_components(components, markers, marked, start);
   const Basins basins(components, ranges, start);
 
   const Context middle = context.part(0.1, 0.9);
@@ -125,17 +125,10 @@ void flood_in_mask(const Dense& image, const Label* markers, BitImage mask, int 
   const Index width = image.extent().nx;
   parallel_rows(context.part(0.9, 1), image.extent(), [&](Index row) {
     Label* out = labels + row * width;
-    Index done = 0;
-    const auto clear_up_to = [&](Index end) {
-      if (labels == markers) std::fill(out + done, out + end, 0);
-    };
     components.for_each_run(row, [&](Index run, Index begin, Index end) {
-      clear_up_to(begin);
-      done = end;
       const MarkerRange& range = ranges[components.component_of(run)];
       if (!range.is_contested()) std::fill(out + begin, out + end, range.greatest);
     });
-    clear_up_to(width);
   });
 }
 

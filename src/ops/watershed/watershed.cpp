@@ -16,7 +16,23 @@ void flood_everything(const Dense& image, const Label* markers, int connectivity
   const Extent& extent = image.extent();
   std::vector<Run> rows(extent.rows());
   for (Index row = 0; row < extent.rows(); ++row) rows[row] = {row, 0, static_cast<std::int32_t>(extent.nx)};
-  flood(image, markers, {rows, {{}, {extent.nz, extent.ny, extent.nx}}}, connectivity, labels, context);
+  flood(image, markers, {rows, {{}, extent.lengths()}}, connectivity, labels, context);
+}
+
+void clear_pixels(const BitImage& pixels, Label* labels, const Context& context) {
+  parallel_rows(context, pixels.extent(), [&](Index row) {
+    pixels.for_each_run(row, [&](Index begin, Index end) {
+      std::fill_n(labels + row * pixels.extent().nx + begin, end - begin, 0);
+    });
+  });
+}
+
+void clear_outside(const BitImage& mask, const BitImage& marked, Image& labels, const Context& context) {
+  BitImage strays(mask.extent(), Fill::zeros);
+  strays.unite(mask);
+  strays.invert();
+  strays.intersect(marked);
+  clear_pixels(strays, labels.pixels<Label>().data(), context);
 }
 
 void clear_lines(const Extent& extent, int connectivity, Label* labels, const Context& context) {
@@ -36,10 +52,7 @@ void clear_lines(const Extent& extent, int connectivity, Label* labels, const Co
       bit_kernels().pack_nonzero(PixelType::uint8, marks.data(), extent.nx, lines.row(row));
     }
   });
-  parallel_rows(context, extent, [&](Index row) {
-    lines.for_each_run(
-        row, [&](Index begin, Index end) { std::fill_n(labels + row * extent.nx + begin, end - begin, 0); });
-  });
+  clear_pixels(lines, labels, context);
 }
 
 }  // namespace
@@ -56,22 +69,26 @@ Image watershed(const ImageView& image, const WatershedOptions& options, const C
   // Markers that are labelled here are flooded in place.
   Image result;
   std::optional<Dense> given;
-  if (!options.markers) {
-    BitImage minima = regional_extrema(relief, Polarity::dark, connectivity, start);
-    if (mask) minima.intersect(*mask);
-    result = Components(std::move(minima), connectivity, start).paint(image.shape(), start);
-  } else if (options.markers->type() == PixelType::boolean) {
-    result = label(*options.markers, {}, start);
-  } else {
+  std::optional<BitImage> marked;
+  if (options.markers && options.markers->type() != PixelType::boolean) {
     given = Dense::labels("markers", *options.markers, start);
+    if (mask) marked = BitImage::nonzero(*given, start);
     result = Image::zeros(PixelType::uint32, image.shape());
+  } else {
+    BitImage seeds = options.markers ? mask_input("markers", *options.markers, start)
+                                     : regional_extrema(relief, Polarity::dark, connectivity, start);
+    if (mask && !options.markers) seeds.intersect(*mask);
+    Components regions(std::move(seeds), options.markers ? image.rank() : connectivity, start);
+    result = regions.paint(image.shape(), start);
+    marked = std::move(regions).take_mask();
+    if (mask) clear_outside(*mask, *marked, result, start);
   }
   if (result.size() == 0) return result;
   Label* labels = result.pixels<Label>().data();
   const Label* markers = given ? given->data<Label>() : labels;
 
   if (mask) {
-    flood_in_mask(relief, markers, std::move(*mask), connectivity, labels, context.part(0.1, 1));
+    flood_in_mask(relief, markers, *marked, std::move(*mask), connectivity, labels, context.part(0.1, 1));
   } else {
     flood_everything(relief, markers, connectivity, labels, context.part(0.1, 1));
   }
