@@ -8,7 +8,19 @@ from PIL import Image
 
 import voxtide
 
-TYPES = "bool uint8 int8 uint16 int16 uint32 int32 uint64 int64 float32 float64".split()
+TYPES = [
+    "bool",
+    "uint8",
+    "int8",
+    "uint16",
+    "int16",
+    "uint32",
+    "int32",
+    "uint64",
+    "int64",
+    "float32",
+    "float64",
+]
 
 
 def noise(shape, dtype="uint16"):
@@ -72,11 +84,15 @@ def test_reads_every_type(path, dtype, options):
 
 
 @pytest.mark.parametrize("truncate", [False, True])
-@pytest.mark.parametrize("shape, axes", [((6, 9, 11), "TYX"), ((2, 9, 11), "CYX"), ((2, 5, 3, 9, 11), "TZCYX")])
+@pytest.mark.parametrize(
+    ("shape", "axes"), [((6, 9, 11), "TYX"), ((2, 9, 11), "CYX"), ((2, 5, 3, 9, 11), "TZCYX")]
+)
 def test_reads_imagej_hyperstacks(path, shape, axes, truncate):
     image = noise(shape)
     metadata = {"axes": axes, "spacing": 2000, "unit": "nm"}
-    tifffile.imwrite(path, image, imagej=True, truncate=truncate, resolution=(1 / 250, 1 / 500), metadata=metadata)
+    tifffile.imwrite(
+        path, image, imagej=True, truncate=truncate, resolution=(1 / 250, 1 / 500), metadata=metadata
+    )
     assert_same(voxtide.imread(path), image)
     info = voxtide.info(path)
     assert (info.axes, info.unit) == (axes, "um")
@@ -94,7 +110,7 @@ def test_reads_ome(path, axes):
 
 
 @pytest.mark.parametrize(
-    "shape, options, axes",
+    ("shape", "options", "axes"),
     [
         ((2, 5, 9, 11), {}, "ZCYX"),
         ((2, 5, 9, 11), {"truncate": True, "metadata": {"axes": "CZYX"}}, "CZYX"),
@@ -122,7 +138,7 @@ def test_stacks_pages_that_were_appended_one_by_one(path):
 
 @pytest.mark.parametrize("dtype", TYPES)
 @pytest.mark.parametrize(
-    "shape, axes",
+    ("shape", "axes"),
     [
         ((21, 37), "YX"),
         ((2, 2, 2), "ZYX"),
@@ -164,8 +180,14 @@ def test_tifffile_reads_the_pixel_size(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "shape, dtype",
-    [((9, 11), "bool"), ((9, 11), "uint8"), ((9, 11), "uint16"), ((9, 11, 3), "uint8"), ((9, 11, 4), "uint8")],
+    ("shape", "dtype"),
+    [
+        ((9, 11), "bool"),
+        ((9, 11), "uint8"),
+        ((9, 11), "uint16"),
+        ((9, 11, 3), "uint8"),
+        ((9, 11, 4), "uint8"),
+    ],
 )
 def test_png_agrees_with_pillow(tmp_path, shape, dtype):
     image = noise(shape, dtype)

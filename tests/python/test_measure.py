@@ -73,7 +73,7 @@ def test_shapes_in_3d(make, spacing):
     solid = np.array([np.linalg.matrix_rank(r.coords - r.coords[0]) == 3 for r in regions])
     assert solid.any()
     solid_rows = {name: column[solid] for name, column in table.items()}
-    assert_columns(solid_rows, [r for r, keep in zip(regions, solid) if keep], HULL_PROPERTIES)
+    assert_columns(solid_rows, [r for r, keep in zip(regions, solid, strict=True) if keep], HULL_PROPERTIES)
 
 
 @pytest.mark.parametrize("dtype", GREY_TYPES)

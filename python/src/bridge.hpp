@@ -1,0 +1,72 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "voxtide/context.hpp"
+#include "voxtide/names.hpp"
+#include "voxtide/table.hpp"
+
+// What passes between Python and the library. The package's Python files add the signatures and docstrings.
+namespace voxtide::python {
+
+namespace nb = nanobind;
+
+using Array = nb::ndarray<nb::ro, nb::device::cpu>;
+using Text = std::string_view;
+using Connectivity = std::optional<int>;
+
+/// The array's own memory.
+ImageView view(const Array& array);
+std::optional<ImageView> view(const std::optional<Array>& array);
+
+/// A NumPy array that takes over the image's memory.
+nb::object to_python(Image image);
+
+/// A dict of NumPy columns.
+nb::object to_python(Table table);
+
+template <class Value>
+nb::object to_python(Value value) {
+  return nb::cast(std::move(value));
+}
+
+/// The arguments that every operation takes.
+struct Run {
+  int threads;
+  std::string device;
+  nb::object progress;
+
+  /// Runs `work(context)` without the GIL, which it takes back now and then for signals and progress.
+  template <class Work>
+  auto compute(const Work& work) const {
+    const Context watched = context();
+    auto result = [&] {
+      const nb::gil_scoped_release released;
+      return work(watched);
+    }();
+    if (!progress.is_none()) progress(1.0);
+    return result;
+  }
+
+  template <class Work>
+  nb::object operator()(const Work& work) const {
+    return to_python(compute(work));
+  }
+
+ private:
+  Context context() const;
+};
+
+void bind_intensity(nb::module_& module);
+void bind_wavefront(nb::module_& module);
+void bind_files(nb::module_& module);
+void bind_nuclei(nb::module_& module);
+
+}  // namespace voxtide::python

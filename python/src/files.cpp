@@ -1,0 +1,41 @@
+#include <nanobind/stl/filesystem.h>
+
+#include "bridge.hpp"
+#include "voxtide/io.hpp"
+
+namespace voxtide::python {
+
+void bind_files(nb::module_& module) {
+  using Path = std::filesystem::path;
+  module.def("info", [](const Path& path) {
+    const ImageInfo found = [&] {
+      const nb::gil_scoped_release released;
+      return info(path);
+    }();
+    const auto text = [](const std::string& bytes) {
+      return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+    };
+    nb::list channel_names;
+    for (const std::string& name : found.channel_names) channel_names.append(text(name));
+    return nb::make_tuple(found.shape, found.axes, name_of(found.type), found.spacing, text(found.unit),
+                          found.format, channel_names);
+  });
+  module.def("imread", [](const Run& run, const Path& path, std::optional<Index> channel) {
+    return run([&](const Context& context) {
+      ImageFile file = imread(path, context);
+      return channel ? select_channel(std::move(file), channel).image : std::move(file.image);
+    });
+  });
+  module.def("imwrite", [](const Run& run, const Path& path, const Array& image, const Spacing& spacing,
+                           const std::string& unit, const std::string& axes, Text compression,
+                           std::optional<Index> tile, bool bigtiff) {
+    const WriteOptions options{spacing, unit,   axes, parse<Compression>("compression", compression),
+                               tile,    bigtiff};
+    run.compute([&](const Context& context) {
+      imwrite(path, view(image), options, context);
+      return true;
+    });
+  });
+}
+
+}  // namespace voxtide::python

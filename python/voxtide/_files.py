@@ -1,0 +1,87 @@
+"""Image files."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arguments as check
+from . import _core
+from ._arguments import Array, PerAxis, Progress
+
+Path = str | os.PathLike[str]
+Compression = Literal["none", "deflate", "lzw", "zstd", "packbits"]
+
+
+@dataclass(frozen=True)
+class Info:
+    """What a file holds. `axes` has a letter for each axis: T, Z, C, Y, X, and S for colour samples."""
+
+    shape: tuple[int, ...]
+    axes: str
+    dtype: np.dtype[Any]
+    spacing: tuple[float, ...] | None
+    unit: str | None
+    format: str
+    channel_names: tuple[str, ...]
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+
+def info(path: Path) -> Info:
+    """Describe what `imread` would return, from the file's headers alone."""
+    shape, axes, dtype, spacing, unit, file_format, names = _core.info(os.fspath(path))
+    return Info(
+        tuple(shape), axes, np.dtype(dtype), tuple(spacing) or None, unit or None, file_format, tuple(names)
+    )
+
+
+def imread(
+    path: Path,
+    channel: int | None = None,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Array:
+    """Read a TIFF, PNG or JPEG file as it is stored, or a folder as a stack of slices in numeric order.
+
+    `channel` keeps one channel or colour, counted from 0. `info` names the axes.
+    """
+    return _core.imread(
+        check.run(threads, device, progress), os.fspath(path), check.optional_integer("channel", channel)
+    )
+
+
+def imwrite(
+    path: Path,
+    array: ArrayLike,
+    spacing: PerAxis | None = None,
+    unit: str | None = "um",
+    axes: str | None = None,
+    compression: Compression = "deflate",
+    tile: int | None = None,
+    bigtiff: bool = False,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> None:
+    """Write a TIFF, OME-TIFF or PNG file, which appears whole or not at all.
+
+    Values are never scaled or wrapped: what the format cannot hold raises OSError.
+    """
+    _core.imwrite(
+        check.run(threads, device, progress),
+        os.fspath(path),
+        check.array("array", array),
+        check.spacing(spacing),
+        check.text("unit", unit or ""),
+        check.text("axes", axes or ""),
+        check.text("compression", compression),
+        check.optional_integer("tile", tile),
+        bool(bigtiff),
+    )

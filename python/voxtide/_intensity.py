@@ -1,0 +1,202 @@
+"""Filters, histograms and thresholds."""
+
+import math
+from typing import Literal, NamedTuple, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arguments as check
+from . import _core
+from ._arguments import Array, Mask, PerAxis, Progress
+
+ThresholdMethod = Literal["otsu", "li", "triangle", "isodata", "mean"]
+BackgroundMethod = Literal["rolling_ball", "paraboloid", "exact_ball"]
+
+
+class Histogram(NamedTuple):
+    """The number of pixels in each bin, and each bin's centre."""
+
+    counts: NDArray[np.int64]
+    values: NDArray[np.float64]
+
+
+def subtract_background(
+    image: ArrayLike,
+    radius: float = 50,
+    method: BackgroundMethod = "rolling_ball",
+    light_background: bool = False,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Array:
+    """Subtract the surface that a ball of `radius` pixels traces under the image (Sternberg 1983).
+
+    "rolling_ball" is ImageJ's Subtract Background, plane by plane. "exact_ball" and "paraboloid" are true
+    openings. With `light_background`, the background of an unsigned image becomes the type's greatest value.
+
+    >>> subtract_background(np.uint8([[7, 7, 90, 7, 7]]), 3, "exact_ball").tolist()
+    [[0, 0, 83, 0, 0]]
+    """
+    pixels, size = check.grey("image", image), check.number("radius", radius)
+    return check.like(
+        image,
+        _core.subtract_background(
+            check.run(threads, device, progress),
+            pixels,
+            size,
+            check.text("method", method),
+            bool(light_background),
+        ),
+    )
+
+
+def gaussian(
+    image: ArrayLike,
+    sigma: PerAxis,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Array:
+    """Blur by a Gaussian of `sigma` pixels, cut off at 4 sigma, repeating the edge pixels.
+
+    The result keeps the image's type, so integers are rounded.
+
+    >>> gaussian(np.uint8([[0, 0, 100, 0, 0]]), 1).tolist()
+    [[5, 24, 40, 24, 5]]
+    """
+    return check.like(
+        image,
+        _core.gaussian(
+            check.run(threads, device, progress), check.grey("image", image), check.per_axis("sigma", sigma)
+        ),
+    )
+
+
+def erode(
+    image: ArrayLike,
+    radius: PerAxis,
+    shape: Literal["ball", "box"] = "ball",
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Array:
+    """Take the least value within a flat ball or box of `radius` pixels, ignoring the outside.
+
+    >>> erode([[5, 1, 3, 4]], 1).tolist()
+    [[1, 1, 1, 3]]
+    """
+    pixels, radii = check.grey("image", image), check.per_axis("radius", radius)
+    return check.like(
+        image, _core.erode(check.run(threads, device, progress), pixels, radii, check.text("shape", shape))
+    )
+
+
+def dilate(
+    image: ArrayLike,
+    radius: PerAxis,
+    shape: Literal["ball", "box"] = "ball",
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Array:
+    """Take the greatest value within a flat ball or box of `radius` pixels, ignoring the outside.
+
+    >>> dilate([[5, 1, 3, 4]], 1).tolist()
+    [[5, 5, 4, 4]]
+    """
+    pixels, radii = check.grey("image", image), check.per_axis("radius", radius)
+    return check.like(
+        image, _core.dilate(check.run(threads, device, progress), pixels, radii, check.text("shape", shape))
+    )
+
+
+def histogram(
+    image: ArrayLike,
+    bins: int | None = None,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Histogram:
+    """Count the pixels in equal bins from the least to the greatest value.
+
+    By default integers get one bin for each value (at most 2**20 bins), and floats 256 bins.
+
+    >>> counts, values = histogram([[3, 5, 5]])
+    >>> counts.tolist(), values.tolist()
+    ([1, 0, 2], [3.0, 4.0, 5.0])
+    """
+    return Histogram(
+        **_core.histogram(
+            check.run(threads, device, progress),
+            check.grey("image", image),
+            check.optional_integer("bins", bins),
+        )
+    )
+
+
+@overload
+def threshold(
+    image: ArrayLike,
+    method: ThresholdMethod = ...,
+    *,
+    threads: int | None = ...,
+    device: str = ...,
+    progress: Progress = ...,
+) -> float: ...
+
+
+@overload
+def threshold(
+    image: ArrayLike,
+    method: Literal["two_level_otsu"],
+    *,
+    threads: int | None = ...,
+    device: str = ...,
+    progress: Progress = ...,
+) -> tuple[float, float]: ...
+
+
+def threshold(
+    image: ArrayLike,
+    method: str = "otsu",
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> float | tuple[float, float]:
+    """Find a level such that the foreground is `image > level`.
+
+    The methods are "otsu", "li", "triangle", "isodata" and "mean". "two_level_otsu" returns the two levels
+    that part three classes.
+
+    >>> threshold([[1, 2, 8, 9]])
+    2.0
+    """
+    return _core.threshold(
+        check.run(threads, device, progress), check.grey("image", image), check.text("method", method)
+    )
+
+
+def binarize(
+    image: ArrayLike,
+    lower: float | None = None,
+    upper: float | None = None,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Mask:
+    """Return `lower < image <= upper`; a bound that is None does not apply.
+
+    >>> binarize([[1, 2, 8, 9]], 1, 8).tolist()
+    [[False, True, True, False]]
+    """
+    low = -math.inf if lower is None else check.number("lower", lower)
+    high = math.inf if upper is None else check.number("upper", upper)
+    return _core.binarize(check.run(threads, device, progress), check.grey("image", image), low, high)

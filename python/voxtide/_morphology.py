@@ -1,0 +1,131 @@
+"""Reconstruction and its relatives."""
+
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from . import _arguments as check
+from . import _core
+from ._arguments import Array, Mask, Progress
+
+
+def reconstruct(
+    marker: ArrayLike,
+    mask: ArrayLike,
+    method: Literal["dilation", "erosion"] = "dilation",
+    connectivity: int | None = None,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Array:
+    """Grow `marker` under `mask` until nothing changes (Vincent 1993); "erosion" is the dual.
+
+    The marker is first converted to the mask's type, which the result has, and clipped to the mask.
+
+    >>> reconstruct([[0, 4, 0, 0, 0]], [[3, 5, 2, 6, 1]]).tolist()
+    [[3, 4, 2, 2, 1]]
+    """
+    start, limit = check.grey("marker", marker), check.grey("mask", mask)
+    reach = check.optional_integer("connectivity", connectivity)
+    return check.like(
+        mask,
+        _core.reconstruct(
+            check.run(threads, device, progress), start, limit, check.text("method", method), reach
+        ),
+    )
+
+
+def fill_holes(
+    image: ArrayLike,
+    connectivity: int | None = 1,
+    *,
+    per_slice: bool = False,
+    max_size: int | None = None,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Array:
+    """Raise every dip that cannot drain to the border, in a boolean or grey image.
+
+    `connectivity` is the background's. `per_slice` fills each plane of a volume alone, and `max_size` leaves
+    holes of more pixels than that. An axis of length 1 has no border.
+
+    >>> fill_holes([[5, 1, 4, 0]]).tolist()
+    [[5, 4, 4, 0]]
+    """
+    pixels, reach = check.grey("image", image), check.optional_integer("connectivity", connectivity)
+    limit = check.optional_integer("max_size", max_size, bits=64)
+    return check.like(
+        image, _core.fill_holes(check.run(threads, device, progress), pixels, reach, bool(per_slice), limit)
+    )
+
+
+def h_maxima(
+    image: ArrayLike,
+    h: float,
+    connectivity: int | None = None,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Mask:
+    """Find the top `h` of each peak that stands more than `h` above the way to a higher one.
+
+    These are the regional maxima of the reconstruction of `image - h`, saturating, under `image`.
+
+    >>> h_maxima([[0, 3, 2, 3, 0]], 2).tolist()
+    [[False, True, True, True, False]]
+    """
+    pixels, reach = check.grey("image", image), check.optional_integer("connectivity", connectivity)
+    return _core.h_maxima(check.run(threads, device, progress), pixels, check.number("h", h), reach)
+
+
+def h_minima(
+    image: ArrayLike,
+    h: float,
+    connectivity: int | None = None,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Mask:
+    """Find the bottom `h` of each dip that lies more than `h` below the way to a lower one.
+
+    >>> h_minima([[5, 0, 5, 4, 5]], 2).tolist()
+    [[False, True, False, False, False]]
+    """
+    pixels, reach = check.grey("image", image), check.optional_integer("connectivity", connectivity)
+    return _core.h_minima(check.run(threads, device, progress), pixels, check.number("h", h), reach)
+
+
+def regional_maxima(
+    image: ArrayLike,
+    connectivity: int | None = None,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Mask:
+    """Find the plateaus whose neighbours are all lower. A constant image has none.
+
+    >>> regional_maxima([[0, 2, 2, 1]]).tolist()
+    [[False, True, True, False]]
+    """
+    return h_maxima(image, 0, connectivity, threads=threads, device=device, progress=progress)
+
+
+def regional_minima(
+    image: ArrayLike,
+    connectivity: int | None = None,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Mask:
+    """Find the plateaus whose neighbours are all higher. A constant image has none.
+
+    >>> regional_minima([[0, 2, 2, 1]]).tolist()
+    [[True, False, False, True]]
+    """
+    return h_minima(image, 0, connectivity, threads=threads, device=device, progress=progress)

@@ -1,0 +1,91 @@
+"""Distances, labels and the watershed."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arguments as check
+from . import _core
+from ._arguments import Array, Labels, PerAxis, Progress
+
+
+def distance(
+    mask: ArrayLike,
+    spacing: PerAxis | None = None,
+    metric: Literal["euclidean", "cityblock", "chessboard"] = "euclidean",
+    border: bool = False,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> NDArray[np.float32]:
+    """Measure the exact distance from each nonzero pixel to the nearest zero, in units of `spacing`.
+
+    It is infinity where there is no zero. `border` counts the outside as zero.
+
+    >>> distance([[0, 1, 1, 1]], spacing=0.5).tolist()
+    [[0.0, 0.5, 1.0, 1.5]]
+    """
+    pixels, sizes = check.array("mask", mask), check.spacing(spacing)
+    return _core.distance(
+        check.run(threads, device, progress), pixels, sizes, check.text("metric", metric), bool(border)
+    )
+
+
+def label(
+    mask: ArrayLike,
+    connectivity: int | None = None,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Labels:
+    """Give each connected region of nonzero pixels a number, by the raster order of its first pixel.
+
+    >>> label([[1, 0, 1, 1]]).tolist()
+    [[1, 0, 2, 2]]
+    """
+    return _core.label(
+        check.run(threads, device, progress),
+        check.array("mask", mask),
+        check.optional_integer("connectivity", connectivity),
+    )
+
+
+def clear_border(
+    labels: ArrayLike, *, threads: int | None = None, device: str = "cpu", progress: Progress = None
+) -> Array:
+    """Clear each label that has a pixel on the border; in a mask, each region that touches it.
+
+    Booleans stay booleans, and labels come back as uint32 with their numbers unchanged.
+
+    >>> clear_border([[1, 0, 2, 0]]).tolist()
+    [[0, 0, 2, 0]]
+    """
+    return _core.clear_border(check.run(threads, device, progress), check.array("labels", labels))
+
+
+def watershed(
+    image: ArrayLike,
+    markers: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    connectivity: int | None = 1,
+    lines: bool = False,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Labels:
+    """Flood `image` from `markers` within `mask`, with one answer in any order of processing.
+
+    Markers are integer labels, or booleans that are labelled first; without them, the regional minima. A
+    plateau is shared by distance, and a tie goes to the smaller label. `lines` clears each pixel that has a
+    neighbour of a smaller label.
+
+    >>> watershed([[0, 0, 0, 0, 0, 0]], [[1, 0, 0, 0, 0, 2]]).tolist()
+    [[1, 1, 1, 2, 2, 2]]
+    """
+    relief, reach = check.grey("image", image), check.optional_integer("connectivity", connectivity)
+    seeds, inside = check.optional_array("markers", markers), check.optional_array("mask", mask)
+    return _core.watershed(check.run(threads, device, progress), relief, seeds, inside, reach, bool(lines))
