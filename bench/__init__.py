@@ -1,0 +1,1 @@
+"""Times each operation beside its peers in one run. Start it with `./run bench`."""
