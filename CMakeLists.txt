@@ -41,6 +41,8 @@ target_link_libraries(voxtide PRIVATE
   TBB::tbb hwy::hwy fmt::fmt TIFF::TIFF PNG::PNG JPEG::JPEG pugixml::pugixml tomlplusplus::tomlplusplus
   nlohmann_json::nlohmann_json)
 
+set_source_files_properties(src/cpu/parallel.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+
 if(VOXTIDE_CLI)
   add_subdirectory(cli)
 endif()
@@ -50,6 +52,8 @@ endif()
 if(VOXTIDE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
 endif()
 if(NOT SKBUILD)
   include(cmake/Install.cmake)

@@ -6,7 +6,7 @@ from itertools import chain
 
 import voxtide as vt
 
-from . import inputs, intensity_rows, morphology_rows, nuclei_rows, region_rows
+from . import engine, inputs, intensity_rows, morphology_rows, nuclei_rows, region_rows
 from .harness import Row, best_time
 
 FULL_SIDE = 4096
@@ -40,11 +40,18 @@ def main() -> int:
     parser.add_argument(
         "--vector", choices=vt.vector_targets(), help="limit voxtide, which halves the targets"
     )
+    parser.add_argument(
+        "--engine", action="store_true", help="time the ingredients of the propagation engine"
+    )
     arguments = parser.parse_args()
     if not inputs.DATA.is_dir():
         parser.error(
             f"the public images are not in {inputs.DATA}; set VOXTIDE_DATA (see docs/performance.md)"
         )
+    if arguments.engine:
+        engine.ingredients(arguments.side)
+        engine.growth(arguments.side)
+        return 0
     if arguments.vector:
         vt.use_vector_target(arguments.vector)
 

@@ -66,6 +66,44 @@ def distance_rows(side: int) -> Iterator[Row]:
             )
 
 
+def nearest_rows(side: int) -> Iterator[Row]:
+    labels = vt.label(inputs.nuclei_mask(side))
+    outside = labels == 0
+
+    def opencv_nearest() -> tuple[Array, Array]:
+        """Only its 5 x 5 approximation returns the nearest pixel."""
+        return cv2.distanceTransformWithLabels(
+            outside.view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+        )
+
+    def opencv_expand(limit: float) -> Array:
+        distance, numbers = opencv_nearest()
+        return np.append(np.uint32(0), labels[~outside])[numbers] * (distance <= limit)
+
+    def same_object(ours: Array, indices: Array) -> bool:
+        return bool(np.mean(labels.flat[ours] == labels.flat[indices]) > 0.97)
+
+    peers = [
+        Peer(
+            "OpenCV",
+            opencv_nearest,
+            lambda ours, found: same_object(ours, np.flatnonzero(~outside)[found[1] - 1]),
+        ),
+        Peer(
+            "SciPy",
+            lambda: ndimage.distance_transform_edt(outside, None, False, True),
+            lambda ours, found: same_object(ours, np.ravel_multi_index(found, labels.shape)),
+        ),
+    ]
+    yield Row("nearest", lambda: vt.nearest(outside), peers)
+    for limit in (5, np.inf):
+        peers = [
+            Peer("OpenCV", lambda d=limit: opencv_expand(d), mostly_equal(0.97)),
+            Peer("scikit-image", lambda d=limit: segmentation.expand_labels(labels, d), mostly_equal(0.99)),
+        ]
+        yield Row(f"expand_labels, distance {limit}", lambda d=limit: vt.expand_labels(labels, d), peers)
+
+
 def watershed_rows(side: int) -> Iterator[Row]:
     mask = inputs.nuclei_mask(side)
     relief = -vt.gaussian(vt.distance(mask), 1.5)
@@ -95,6 +133,7 @@ def watershed_rows(side: int) -> Iterator[Row]:
 
 def rows(side: int) -> Iterator[Row]:
     yield from distance_rows(side)
+    yield from nearest_rows(side)
     yield from watershed_rows(side)
     yield label_row("label", inputs.tissue_mask(side))
     volume = inputs.electron_volume(inputs.volume_shape(side))

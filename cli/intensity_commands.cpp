@@ -28,14 +28,14 @@ void add_filters(Commands& commands) {
   });
 
   Operation blur(commands, "gaussian", "Blur", "field.tif --sigma 2 -o smooth.tif");
-  const auto& sigma = blur->required<Sizes>("--sigma", "In pixels: one value, or z,y,x");
+  const auto& sigma = blur->required<Sizes>("--sigma", kSizeHelp);
   blur.saves([&](const Input& in) { return gaussian(in.image(), sigma, in.context); });
 
   for (const auto& [name, word, filter] :
        {std::tuple("erode", "least", &erode), std::tuple("dilate", "greatest", &dilate)}) {
     Operation flat(commands, name, fmt::format("Take the {} value within a ball or box", word),
                    "field.tif --radius 5 -o out.tif");
-    const auto& radius = flat->required<Sizes>("--radius", "In pixels: one value, or z,y,x");
+    const auto& radius = flat->required<Sizes>("--radius", kSizeHelp);
     const auto shape = flat->choice("shape", FootprintOptions().shape);
     flat.saves([&radius, shape, apply = filter](const Input& in) {
       return apply(in.image(), radius, {shape()}, in.context);

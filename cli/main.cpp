@@ -83,7 +83,7 @@ int run(int argc, char** argv) {
 }  // namespace voxtide::cli
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
-  using namespace voxtide;         // NOLINT(google-build-using-namespace)
+  using namespace voxtide;
   cli::catch_interrupts();
   try {
     return cli::run(argc, argv);

@@ -105,7 +105,7 @@ int Operation::run(const std::function<void(const Input&)>& body, const Context&
         say_error(fmt::format("{}: note: {}", inputs_[k], warning));
       if (spacing_ != nullptr && !spacing_->empty())
         std::tie(file.spacing, file.unit) = std::pair(*spacing_, "um");
-      body({file, watched.part(0.2, 0.9), outputs[k]});
+      body({inputs_[k], file, watched.part(0.2, 0.9), outputs[k]});
     } catch (const FileError& error) {
       fail(error.what());
     } catch (const InvalidImage& error) {

@@ -9,6 +9,7 @@ namespace voxtide::cli {
 
 /// What an operation gets for one input.
 struct Input {
+  const std::string& path;
   const GreyFile& file;
   const Context& context;
   const std::filesystem::path& output;
@@ -74,6 +75,7 @@ std::vector<std::filesystem::path> files_in(const Strings& paths);
 
 inline constexpr const char* kSpacingHelp =
     "Pixel size in um: one value, or z,y,x. The default is the file's own";
+inline constexpr const char* kSizeHelp = "In pixels: one value, or z,y,x";
 inline constexpr const char* kChannelHelp = "Which channel, counted from 0, of a file that has several";
 
 }  // namespace voxtide::cli

@@ -13,6 +13,18 @@ void add_reconstructions(Commands& commands) {
     return reconstruct(in.image(), mask(in.context).value(), {method(), connectivity}, in.context);
   });
 
+  for (const auto& [name, what, filter] : {std::tuple("opening", "bright", &opening_by_reconstruction),
+                                           std::tuple("closing", "dark", &closing_by_reconstruction)}) {
+    Operation command(commands, fmt::format("{}-by-reconstruction", name),
+                      fmt::format("Remove small {} details, keeping other outlines", what),
+                      "field.tif --radius 10 -o out.tif");
+    const auto& radius = command->required<std::vector<double>>("--radius", kSizeHelp);
+    const auto shape = command->choice("shape", ByReconstructionOptions().shape);
+    command.saves([&radius, shape, apply = filter, &connectivity = command.connectivity()](const Input& in) {
+      return apply(in.image(), radius, {shape(), connectivity}, in.context);
+    });
+  }
+
   Operation fill(commands, "fill-holes", "Fill the holes of a mask, or the dips of a grey image",
                  "mask.tif -o filled.tif");
   const auto& per_slice = fill->option<bool>("--per-slice", "Fill each plane of a volume alone");
@@ -51,6 +63,48 @@ void add_distances(Commands& commands) {
   map.saves([metric, &border](const Input& in) {
     return distance(in.image(), {in.file.spacing, metric(), border}, in.context);
   });
+
+  Operation index(commands, "nearest", "Find the raster index of each pixel's nearest zero pixel",
+                  "mask.tif -o nearest.tif");
+  index.takes_spacing();
+  index.saves([](const Input& in) { return nearest(in.image(), {in.file.spacing}, in.context); });
+
+  Operation expand(commands, "expand-labels", "Grow labels outwards until they meet",
+                   "labels.tif --distance 5 -o cells.tif");
+  const auto& limit = expand->option<std::optional<double>>(
+      "--distance", "How far, in units of the spacing; the default is without limit");
+  expand.takes_spacing();
+  expand.saves([&limit](const Input& in) {
+    return expand_labels(in.image(), {limit, in.file.spacing}, in.context);
+  });
+
+  Operation(commands, "skeleton", "Thin a mask without changing its topology", "mask.tif -o skeleton.tif")
+      .saves([](const Input& in) { return skeleton(in.image(), in.context); });
+}
+
+void add_two_thresholds(Commands& commands) {
+  Operation keep(commands, "hysteresis", "Keep the regions above one level that reach above another",
+                 "field.tif --low 300 --high 900 -o mask.tif");
+  const auto& weak = keep->required<double>("--low", "Regions lie above this");
+  const auto& strong = keep->required<double>("--high", "And hold a pixel above this");
+  keep.saves([&, &connectivity = keep.connectivity(HysteresisOptions().connectivity)](const Input& in) {
+    return hysteresis(in.image(), weak, strong, {connectivity}, in.context);
+  });
+
+  Operation part(commands, "two-phase", "Part a material into two phases, and print their fractions",
+                 "scan.tif -o phases.tif", {.output_required = false});
+  const auto& low = part->option<std::optional<double>>(
+      "--low", "Below this is phase 0; the default is from two-level Otsu");
+  const auto& high =
+      part->option<std::optional<double>>("--high", "From this up is phase 1; the default likewise");
+  part.each([&](const Input& in) {
+    const TwoPhaseOptions levels = choose_phase_levels(in.image(), {low, high}, in.context.part(0, 0));
+    const Image phases = two_phase(in.image(), levels, in.context);
+    if (!in.output.empty()) in.save(phases);
+    const double upper = threshold(phases, ThresholdMethod::mean, in.context.part(1, 1));
+    fmt::print("{}: phase 0 {:.6f}, phase 1 {:.6f} (low {}, high {})\n", in.path, 1 - upper, upper,
+               *levels.low, *levels.high);
+  });
 }
 
 void add_labels(Commands& commands) {
@@ -81,6 +135,7 @@ void add_wavefront_commands(Commands& commands) {
   add_reconstructions(commands);
   add_extrema(commands);
   add_distances(commands);
+  add_two_thresholds(commands);
   add_labels(commands);
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "voxtide/context.hpp"
+#include "voxtide/filters.hpp"
 #include "voxtide/image.hpp"
 
 // Reconstruction and its relatives. `connectivity` is the most axes along which neighbours may differ: 1 to
@@ -20,6 +21,18 @@ struct ReconstructOptions {
 /// The marker is first converted to the mask's type, which the result has, and clipped to the mask.
 Image reconstruct(const ImageView& marker, const ImageView& mask, const ReconstructOptions& options = {},
                   const Context& context = {});
+
+struct ByReconstructionOptions {
+  Footprint shape = Footprint::ball;
+  std::optional<int> connectivity;
+};
+
+/// Removes the bright details that the footprint does not fit into, and leaves all else its outline: the
+/// reconstruction of the erosion under the image. The closing is the dual.
+Image opening_by_reconstruction(const ImageView& image, const std::vector<double>& radius,
+                                const ByReconstructionOptions& options = {}, const Context& context = {});
+Image closing_by_reconstruction(const ImageView& image, const std::vector<double>& radius,
+                                const ByReconstructionOptions& options = {}, const Context& context = {});
 
 struct FillHolesOptions {
   /// The background's.
@@ -50,5 +63,11 @@ Image h_maxima(const ImageView& image, double h, const ExtremaOptions& options =
                const Context& context = {});
 Image h_minima(const ImageView& image, double h, const ExtremaOptions& options = {},
                const Context& context = {});
+
+/// The homotopic thinning of the nonzero pixels, with objects fully connected and the background, which
+/// includes the outside, connected by faces. It removes the simple pixel of least Euclidean distance, the
+/// first in raster order at a tie, until none is left, but never the centre of a maximal square or cube. In
+/// 3-D that leaves medial surfaces.
+Image skeleton(const ImageView& mask, const Context& context = {});
 
 }  // namespace voxtide

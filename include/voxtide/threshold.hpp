@@ -44,4 +44,29 @@ struct Bounds {
 /// True where lower < image <= upper. For float32, the bounds are first rounded to float32, as NumPy does.
 Image binarize(const ImageView& image, const Bounds& bounds, const Context& context = {});
 
+struct HysteresisOptions {
+  /// 1 to the rank; no value is the rank.
+  std::optional<int> connectivity = 1;
+};
+
+/// True on the regions of image > low that hold a pixel above `high`.
+Image hysteresis(const ImageView& image, double low, double high, const HysteresisOptions& options = {},
+                 const Context& context = {});
+
+struct TwoPhaseOptions {
+  /// Without a value, the least values of the middle and of the upper class of `two_level_otsu`.
+  std::optional<double> low;
+  std::optional<double> high;
+};
+
+/// The options with both thresholds filled in.
+TwoPhaseOptions choose_phase_levels(const ImageView& image, const TwoPhaseOptions& options = {},
+                                    const Context& context = {});
+
+/// Parts a material into two phases: false below `low`, and true from `high` up. The pixels between are
+/// decided in synchronous rounds: first by more than half of their face neighbours; once that changes
+/// nothing, by the greater number of decided neighbours; and what is then left by the nearer threshold, the
+/// upper at a tie.
+Image two_phase(const ImageView& image, const TwoPhaseOptions& options = {}, const Context& context = {});
+
 }  // namespace voxtide

@@ -30,6 +30,16 @@ void bind_intensity(nb::module_& module) {
     if (!single) return run([&](const Context& context) { return two_level_otsu(view(image), context); });
     return run([&](const Context& context) { return threshold(view(image), *single, context); });
   });
+  module.def("hysteresis",
+             [](const Run& run, const Array& image, double low, double high, Connectivity connectivity) {
+               return run([&](const Context& context) {
+                 return hysteresis(view(image), low, high, {connectivity}, context);
+               });
+             });
+  module.def("two_phase", [](const Run& run, const Array& image, std::optional<double> low,
+                             std::optional<double> high) {
+    return run([&](const Context& context) { return two_phase(view(image), {low, high}, context); });
+  });
   module.def("binarize", [](const Run& run, const Array& image, double lower, double upper) {
     return run([&](const Context& context) { return binarize(view(image), {lower, upper}, context); });
   });

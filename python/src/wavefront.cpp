@@ -27,6 +27,27 @@ void bind_wavefront(nb::module_& module) {
                const DistanceOptions options{spacing, parse<Metric>("metric", metric), border};
                return run([&](const Context& context) { return distance(view(mask), options, context); });
              });
+  for (const auto& [name, filter] : {std::pair("opening_by_reconstruction", &opening_by_reconstruction),
+                                     std::pair("closing_by_reconstruction", &closing_by_reconstruction)}) {
+    module.def(name, [apply = filter](const Run& run, const Array& image, const std::vector<double>& radius,
+                                      Text shape, Connectivity connectivity) {
+      return run([&](const Context& context) {
+        return apply(view(image), radius, {parse<Footprint>("shape", shape), connectivity}, context);
+      });
+    });
+  }
+  module.def("skeleton", [](const Run& run, const Array& mask) {
+    return run([&](const Context& context) { return skeleton(view(mask), context); });
+  });
+  module.def("nearest", [](const Run& run, const Array& mask, const Spacing& spacing) {
+    return run([&](const Context& context) { return nearest(view(mask), {spacing}, context); });
+  });
+  module.def("expand_labels",
+             [](const Run& run, const Array& labels, std::optional<double> limit, const Spacing& spacing) {
+               return run([&](const Context& context) {
+                 return expand_labels(view(labels), {limit, spacing}, context);
+               });
+             });
   module.def("label", [](const Run& run, const Array& mask, Connectivity connectivity) {
     return run([&](const Context& context) { return label(view(mask), {connectivity}, context); });
   });

@@ -57,6 +57,10 @@ def number(name: str, value: float) -> float:
     return float(value)
 
 
+def optional_number(name: str, value: float | None) -> float | None:
+    return None if value is None else number(name, value)
+
+
 def integer(name: str, value: int, bits: int = 32) -> int:
     try:
         whole = operator.index(value)

@@ -200,3 +200,49 @@ def binarize(
     low = -math.inf if lower is None else check.number("lower", lower)
     high = math.inf if upper is None else check.number("upper", upper)
     return _core.binarize(check.run(threads, device, progress), check.grey("image", image), low, high)
+
+
+def hysteresis(
+    image: ArrayLike,
+    low: float,
+    high: float,
+    connectivity: int | None = 1,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Mask:
+    """Keep the regions of `image > low` that hold a pixel above `high`.
+
+    >>> hysteresis([[3, 9, 0, 3]], 1, 5).tolist()
+    [[True, True, False, False]]
+    """
+    pixels, reach = check.grey("image", image), check.optional_integer("connectivity", connectivity)
+    return _core.hysteresis(
+        check.run(threads, device, progress),
+        pixels,
+        check.number("low", low),
+        check.number("high", high),
+        reach,
+    )
+
+
+def two_phase(
+    image: ArrayLike,
+    low: float | None = None,
+    high: float | None = None,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Mask:
+    """Part a material into two phases: False below `low`, and True from `high` up.
+
+    The pixels between follow the majority of their face neighbours, round by round, and failing that the
+    nearer threshold. By default they are the middle class of two-level Otsu.
+
+    >>> two_phase([[0, 6, 0, 9, 4, 9]], 2, 8).tolist()
+    [[False, False, False, True, True, True]]
+    """
+    levels = check.optional_number("low", low), check.optional_number("high", high)
+    return _core.two_phase(check.run(threads, device, progress), check.grey("image", image), *levels)

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from . import _arguments as check
 from . import _core
-from ._arguments import Array, Mask, Progress
+from ._arguments import Array, Mask, PerAxis, Progress
 
 
 def reconstruct(
@@ -129,3 +129,64 @@ def regional_minima(
     [[True, False, False, True]]
     """
     return h_minima(image, 0, connectivity, threads=threads, device=device, progress=progress)
+
+
+def opening_by_reconstruction(
+    image: ArrayLike,
+    radius: PerAxis,
+    shape: Literal["ball", "box"] = "ball",
+    connectivity: int | None = None,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Array:
+    """Remove the bright details that a flat ball or box does not fit into, keeping all other outlines.
+
+    This is the reconstruction of the image from its erosion.
+
+    >>> opening_by_reconstruction([[0, 9, 0, 4, 5, 4, 0]], 1).tolist()
+    [[0, 0, 0, 4, 4, 4, 0]]
+    """
+    pixels, radii = check.grey("image", image), check.per_axis("radius", radius)
+    options = check.text("shape", shape), check.optional_integer("connectivity", connectivity)
+    return check.like(
+        image, _core.opening_by_reconstruction(check.run(threads, device, progress), pixels, radii, *options)
+    )
+
+
+def closing_by_reconstruction(
+    image: ArrayLike,
+    radius: PerAxis,
+    shape: Literal["ball", "box"] = "ball",
+    connectivity: int | None = None,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Array:
+    """Remove the dark details that a flat ball or box does not fit into, keeping all other outlines.
+
+    This is the reconstruction of the image from its dilation.
+
+    >>> closing_by_reconstruction([[9, 0, 9, 4, 3, 4, 9]], 1).tolist()
+    [[9, 9, 9, 4, 4, 4, 9]]
+    """
+    pixels, radii = check.grey("image", image), check.per_axis("radius", radius)
+    options = check.text("shape", shape), check.optional_integer("connectivity", connectivity)
+    return check.like(
+        image, _core.closing_by_reconstruction(check.run(threads, device, progress), pixels, radii, *options)
+    )
+
+
+def skeleton(
+    mask: ArrayLike, *, threads: int | None = None, device: str = "cpu", progress: Progress = None
+) -> Mask:
+    """Thin the nonzero pixels without changing their topology, from the outside in.
+
+    The centres of maximal squares or cubes stay, so a volume keeps medial surfaces.
+
+    >>> skeleton([[1] * 5] * 3).astype(int).tolist()
+    [[0, 0, 0, 0, 0], [0, 1, 1, 1, 0], [0, 0, 0, 0, 0]]
+    """
+    return _core.skeleton(check.run(threads, device, progress), check.array("mask", mask))

@@ -127,7 +127,7 @@ def nuclei(
         "min_border_size": min_border_size,
         "max_size": max_size,
     }
-    given = {name: None if value is None else check.number(name, value) for name, value in numbers.items()}
+    given = {name: check.optional_number(name, value) for name, value in numbers.items()}
     colour, sizes = check.optional_integer("channel", channel), check.spacing(spacing)
     labels, table, chosen = _core.nuclei(
         check.run(threads, device, progress),

@@ -89,3 +89,43 @@ def watershed(
     relief, reach = check.grey("image", image), check.optional_integer("connectivity", connectivity)
     seeds, inside = check.optional_array("markers", markers), check.optional_array("mask", mask)
     return _core.watershed(check.run(threads, device, progress), relief, seeds, inside, reach, bool(lines))
+
+
+def nearest(
+    mask: ArrayLike,
+    spacing: PerAxis | None = None,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> NDArray[np.int64]:
+    """Find the flat index of each pixel's nearest zero pixel: the lowest at a tie, and -1 if there is none.
+
+    `np.unravel_index` turns the result into coordinates, and `image.flat[result]` into values.
+
+    >>> nearest([[0, 1, 1, 1, 0]]).tolist()
+    [[0, 0, 0, 4, 4]]
+    """
+    return _core.nearest(
+        check.run(threads, device, progress), check.array("mask", mask), check.spacing(spacing)
+    )
+
+
+def expand_labels(
+    labels: ArrayLike,
+    distance: float | None = None,
+    spacing: PerAxis | None = None,
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress = None,
+) -> Labels:
+    """Give each pixel the label of the nearest labelled pixel within `distance`, in units of `spacing`.
+
+    Without a distance the labels share the whole image. A tie goes to the pixel of lowest raster index.
+
+    >>> expand_labels([[2, 0, 1, 0, 0]], 1).tolist()
+    [[2, 2, 1, 1, 0]]
+    """
+    objects, limit = check.array("labels", labels), check.optional_number("distance", distance)
+    return _core.expand_labels(check.run(threads, device, progress), objects, limit, check.spacing(spacing))

@@ -54,6 +54,12 @@ void require_non_negative(std::string_view name, double value) {
   if (!std::isfinite(value) || value < 0) reject("{} must be finite and at least 0, not {}", name, value);
 }
 
+void require_ordered(std::string_view lower_name, double lower, std::string_view upper_name, double upper) {
+  if (std::isnan(lower) || std::isnan(upper))
+    reject("{} is NaN", std::isnan(lower) ? lower_name : upper_name);
+  if (upper < lower) reject("{} ({}) is below {} ({})", upper_name, upper, lower_name, lower);
+}
+
 int checked_connectivity(std::optional<int> connectivity, int rank) {
   const int value = connectivity.value_or(rank);
   if (value < 1 || value > rank) reject("connectivity must be 1 to {} in {}-D, not {}", rank, rank, value);

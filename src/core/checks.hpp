@@ -45,6 +45,9 @@ void require_positive(std::string_view name, double value);
 /// Finite and at least 0.
 void require_non_negative(std::string_view name, double value);
 
+/// Neither is NaN, and the upper is not below the lower.
+void require_ordered(std::string_view lower_name, double lower, std::string_view upper_name, double upper);
+
 /// 1 to `rank`; no value means `rank`.
 int checked_connectivity(std::optional<int> connectivity, int rank);
 

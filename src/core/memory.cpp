@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 #include "voxtide/error.hpp"
 
@@ -48,6 +49,19 @@ void* map_block(std::size_t bytes) {
   return block;
 }
 
+// Linux grants more than it has, and kills the process when that is used. A clear error now is better.
+bool exceeds_free_memory(std::size_t bytes) {
+  constexpr std::size_t kWorthAsking = std::size_t{256} << 20;
+  if (bytes < kWorthAsking) return false;
+  std::ifstream report("/proc/meminfo");
+  std::size_t free_kib = 0;
+  std::size_t kib = 0;
+  for (std::string name; report >> name >> kib; report.ignore(64, '\n')) {
+    if (name == "MemAvailable:" || name == "SwapFree:") free_kib += kib;
+  }
+  return free_kib > 0 && bytes / 1024 > free_kib;
+}
+
 void* heap_block(std::size_t bytes, Fill fill) {
   void* base = std::malloc(bytes + sizeof(Header) + kAlignment);
   if (base == nullptr) return nullptr;
@@ -60,10 +74,11 @@ void* heap_block(std::size_t bytes, Fill fill) {
 
 void* allocate(Index bytes, Fill fill) {
   const auto size = static_cast<std::size_t>(bytes);
-  void* block = size >= kSmallestMapping ? map_block(size) : heap_block(size, fill);
+  void* block = nullptr;
+  if (!exceeds_free_memory(size)) block = size >= kSmallestMapping ? map_block(size) : heap_block(size, fill);
   if (block == nullptr) {
-    throw OutOfMemory(
-        fmt::format("out of memory: {:.1f} MiB more were needed", static_cast<double>(bytes) / (1 << 20)));
+    throw OutOfMemory(fmt::format("out of memory: {:.1f} MiB were needed, beyond what is in use",
+                                  static_cast<double>(bytes) / (1 << 20)));
   }
   return block;
 }

@@ -82,11 +82,12 @@ void Components::number_components() {
 Image Components::paint(const Shape& shape, const Context& context) const {
   Image labels(PixelType::uint32, shape);
   std::uint32_t* out = labels.pixels<std::uint32_t>().data();
-  const Index width = mask_.extent().nx;
-  parallel_rows(context, mask_.extent(), [&](Index row) {
-    component_kernels().paint({mask_.row(row), first_run_[row]}, width, component_.data(), out + row * width);
-  });
+  parallel_rows(context, mask_.extent(), [&](Index row) { paint_row(row, out + row * mask_.extent().nx); });
   return labels;
+}
+
+void Components::paint_row(Index row, std::uint32_t* out) const {
+  component_kernels().paint({mask_.row(row), first_run_[row]}, mask_.extent().nx, component_.data(), out);
 }
 
 Components::Flags Components::holding(const BitImage& seeds, const Context& context) const {

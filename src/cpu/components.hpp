@@ -16,7 +16,6 @@ class Components {
   Components(BitImage mask, int connectivity, const Context& context);
 
   const BitImage& mask() const { return mask_; }
-  BitImage take_mask() && { return std::move(mask_); }
   Index count() const { return count_; }
   Index runs() const { return first_run(mask_.extent().rows()); }
   Index first_run(Index row) const { return first_run_[row]; }
@@ -31,6 +30,7 @@ class Components {
 
   /// The label image.
   Image paint(const Shape& shape, const Context& context) const;
+  void paint_row(Index row, std::uint32_t* out) const;
 
   /// Which components hold a pixel of `seeds`.
   Flags holding(const BitImage& seeds, const Context& context) const;

@@ -6,6 +6,7 @@
 #include "core/checks.hpp"
 #include "core/pixel_type.hpp"
 #include "cpu/parallel.hpp"
+#include "cpu/values.hpp"
 #include "voxtide/convert.hpp"
 
 namespace voxtide {
@@ -81,6 +82,10 @@ Dense Dense::labels(std::string_view name, const ImageView& image, const Context
   }
   Dense source(image, context);
   if (image.type() == PixelType::uint32) return source;
+  if (image.type() == PixelType::int32 && finite_range(name, source, context).low >= 0) {
+    source.view_ = ImageView(source.at(0), PixelType::uint32, image.shape());
+    return source;
+  }
   Image result(PixelType::uint32, image.shape());
   parallel_for(context, result.size(), kTaskPixels, [&](Index first, Index last) {
     std::uint32_t* out = result.pixels<std::uint32_t>().data() + first;

@@ -12,7 +12,8 @@ LineEnvelope::LineEnvelope(const Cone& cone, Index length)
       in_(length + 2, cone.outside),
       out_(length + 2),
       heights_(length + 3),
-      places_(length + 3) {}
+      places_(length + 3),
+      winners_(length + 2) {}
 
 const double* LineEnvelope::solve() {
   switch (cone_.metric) {
@@ -45,16 +46,18 @@ void LineEnvelope::solve_parabolas() {
   if (count == 0) return std::fill(out_.begin(), out_.end(), kFar);
 
   // Each parabola is noted at the first pixel that it wins; a running maximum then fills in the rest.
-  double* winner = out_.data();
-  std::fill_n(winner, size, place[0]);
+  std::uint32_t* winner = winners_.data();
+  std::fill_n(winner, size, static_cast<std::uint32_t>(place[0]));
   for (Index k = 1; k < count; ++k) {
-    const double crossing = (height[k] - height[k - 1]) / (2 * weight * (place[k] - place[k - 1]));
-    if (crossing >= static_cast<double>(size - 1)) break;
-    winner[crossing < 0 ? 0 : static_cast<Index>(crossing) + 1] = place[k];
+    // In this form, equal values cross exactly halfway whatever the weight.
+    const double rise = in_[static_cast<Index>(place[k])] - in_[static_cast<Index>(place[k - 1])];
+    const double crossing = rise / (2 * weight * (place[k] - place[k - 1])) + (place[k] + place[k - 1]) / 2;
+    if (crossing >= static_cast<double>(size - 1)) continue;
+    winner[crossing < 0 ? 0 : static_cast<Index>(crossing) + 1] = static_cast<std::uint32_t>(place[k]);
   }
   Index q = 0;
   for (Index x = 0; x < size; ++x) {
-    q = std::max(q, static_cast<Index>(winner[x]));
+    q = winner[x] = std::max<std::uint32_t>(q, winner[x]);
     out_[x] = in_[q] + weight * static_cast<double>((x - q) * (x - q));
   }
 }

@@ -33,6 +33,10 @@ class LineEnvelope {
   double* input() { return in_.data() + 1; }
   const double* solve();
 
+  /// After `solve` with the Euclidean metric, and where the result is finite: the q that gave it, the least
+  /// at a tie.
+  Index winner(Index x) const { return winners_[x + 1] - 1; }
+
  private:
   void solve_parabolas();
   void solve_slopes();
@@ -43,6 +47,7 @@ class LineEnvelope {
   std::vector<double> out_;
   std::vector<double> heights_;
   std::vector<double> places_;
+  std::vector<std::uint32_t> winners_;
 };
 
 /// Where the answer is near, a vector search outwards from each pixel is far faster than the envelope. It

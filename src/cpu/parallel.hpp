@@ -28,12 +28,32 @@ class Callback {
 /// How many threads the context gets.
 int thread_count(const Context& context);
 
-/// Runs `body` so that the TBB work it starts uses the context's threads.
-void in_arena(const Context& context, Callback<> body);
-
 /// Calls `body(first, last)` for each of [0, chunk), [chunk, 2 chunk), ... up to `count`, in parallel, and
 /// reports progress between the calls. The ranges never depend on the thread count.
 void parallel_for(const Context& context, Index count, Index chunk, Callback<Index, Index> body);
+
+/// Calls `body(item, poll)` for items that may each take seconds. The body calls `poll` now and then, which
+/// reports progress and throws once the work is cancelled, whichever thread has the item.
+void parallel_for_long_tasks(const Context& context, Index count, Callback<Index, Callback<>> body);
+
+/// Workers that all run one function, and that call for more of their kind.
+class Crew {
+ public:
+  virtual void recruit() = 0;
+  /// Whether another worker has thrown.
+  virtual bool is_cancelled() const = 0;
+
+ protected:
+  ~Crew() = default;
+};
+
+/// Runs `work` on the calling thread, and waits for every worker that is recruited.
+void run_crew(const Context& context, Callback<Crew&> work);
+
+/// Calls `process(item)` in parallel and then `finish(item)` in order, for items 0 to `count`. Item i starts
+/// only after item i - `at_once` has finished, so the two can share a slot.
+void run_pipeline(const Context& context, Index count, Index at_once, Callback<Index> process,
+                  Callback<Index> finish);
 
 /// Pixels of light work that are worth a task.
 constexpr Index kTaskPixels = Index{1} << 17;

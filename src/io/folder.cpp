@@ -86,6 +86,7 @@ std::vector<io::Path> list_images(const io::Path& folder) {
   if (error) io::fail(folder, "cannot be listed: {}", error.message());
   std::ranges::sort(found);
   std::vector<io::Path> paths;
+  paths.reserve(found.size());
   for (auto& [key, path] : found) paths.push_back(std::move(path));
   return paths;
 }

@@ -57,6 +57,23 @@ TEST(Reconstruct, TakesAMarkerOfAnotherTypeAndInfinities) {
         Grid({3}, {INFINITY, INFINITY, -INFINITY}).as(PixelType::float32), 1);
 }
 
+TEST(Reconstruct, OpensAndCloses) {
+  for_each_shape([](const Shape& shape, unsigned seed) {
+    const Image image =
+        spread_over(seed % 9 == 0 ? PixelType::boolean : grey_type(seed), terrain(shape, 50, seed), 50);
+    const ByReconstructionOptions options{seed % 2 == 0 ? Footprint::ball : Footprint::box,
+                                          1 + seed % shape.size()};
+    const auto opened = [&](const Grid& grid) {
+      return reference::reconstruct_by_dilation(negated(reference::dilate(negated(grid), {2}, options.shape)),
+                                                grid, *options.connectivity);
+    };
+    expect_everywhere(opened(image), [&](const Context& context) {
+      return opening_by_reconstruction(image, {2}, options, context);
+    });
+    EXPECT_TRUE(same(closing_by_reconstruction(image, {2}, options), negated(opened(negated(image)))));
+  });
+}
+
 TEST(Reconstruct, NamesWhatIsWrong) {
   const Image good = Grid({2, 2}).as(PixelType::float32);
   const Image nan = Grid({2, 2}, {0, 0, 0, NAN}).as(PixelType::float32);

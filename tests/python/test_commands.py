@@ -46,6 +46,15 @@ EQUIVALENTS = {
     "regional-minima grey.tif": lambda: vt.regional_minima(GREY),
     "distance mask.tif": lambda: vt.distance(MASK, SPACING),
     "distance mask.tif --metric cityblock --border": lambda: vt.distance(MASK, SPACING, "cityblock", True),
+    "opening-by-reconstruction grey.tif --radius 5": lambda: vt.opening_by_reconstruction(GREY, 5),
+    "closing-by-reconstruction grey.tif --radius 5 --shape box": lambda: vt.closing_by_reconstruction(
+        GREY, 5, "box"
+    ),
+    "hysteresis grey.tif --low 400 --high 900": lambda: vt.hysteresis(GREY, 400, 900),
+    "two-phase grey.tif": lambda: vt.two_phase(GREY),
+    "nearest mask.tif": lambda: vt.nearest(MASK, SPACING),
+    "expand-labels labels.tif --distance 2": lambda: vt.expand_labels(LABELS, 2, SPACING),
+    "skeleton mask.tif": lambda: vt.skeleton(MASK),
     "label mask.tif": lambda: LABELS,
     "clear-border labels.tif": lambda: vt.clear_border(LABELS),
     "watershed grey.tif": lambda: vt.watershed(GREY),
@@ -74,6 +83,25 @@ def test_tables_and_printed_values(voxtide, tmp_path):
         "shape: (120, 140)\n  axes: YX\n  dtype: uint16\n  spacing: (0.5, 0.25)"
         in voxtide("info", "grey.tif").stdout
     )
+
+
+def test_two_phase_reports_the_fractions_of_a_real_scan(voxtide, data):
+    path = data / "volumes/puma_microct/100_fiberform.tif"
+    solid = vt.two_phase(vt.imread(path)).mean()
+    assert 0.1 < solid < 0.2
+    assert f"phase 0 {1 - solid:.6f}, phase 1 {solid:.6f}" in voxtide("two-phase", path).stdout
+
+
+def test_nuclei_of_a_real_stack_uses_its_spacing(voxtide, data, tmp_path):
+    voxtide("nuclei", data / "volumes/neubias", "-o", "out")
+    image, objects = (
+        pd.read_csv(tmp_path / "out/images.csv").iloc[0],
+        pd.read_csv(tmp_path / "out/objects.csv"),
+    )
+    voxels = np.bincount(vt.imread(tmp_path / "out" / image["labels"]).ravel())[1:]
+    assert len(voxels) > 80
+    assert image["spacing_z"] == 4
+    assert_allclose(objects["volume"], voxels * 4 * image["spacing_x"] ** 2)
 
 
 def test_several_inputs_go_to_a_folder_and_fail_alone(voxtide, tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
-from skimage import exposure, filters, morphology, segmentation
+from skimage import exposure, filters, measure, morphology, segmentation
 
 import voxtide as vt
 from bench import imagej
@@ -95,6 +95,30 @@ def test_distance(mask):
     assert_allclose(vt.distance(~mask, spacing), ndimage.distance_transform_edt(~mask, spacing), rtol=1e-6)
     for metric in ("cityblock", "chessboard"):
         assert_array_equal(vt.distance(~mask, metric=metric), ndimage.distance_transform_cdt(~mask, metric))
+
+
+def test_hysteresis(image):
+    low, high = np.quantile(image, [0.6, 0.95])
+    assert_array_equal(vt.hysteresis(image, low, high), filters.apply_hysteresis_threshold(image, low, high))
+
+
+def test_nearest_and_expand_labels(mask):
+    offsets = np.subtract(np.unravel_index(vt.nearest(~mask), mask.shape), np.indices(mask.shape))
+    assert_allclose(np.linalg.norm(offsets, axis=0), ndimage.distance_transform_edt(~mask))
+    ours, theirs = (expand(vt.label(mask), 3) for expand in (vt.expand_labels, segmentation.expand_labels))
+    assert_array_equal(ours > 0, theirs > 0)
+    assert np.mean(ours == theirs) > 0.95  # The rest are ties.
+
+
+def test_the_skeleton_keeps_the_topology(mask):
+    for pixels in (np.pad(mask, 1), np.pad(~mask, 1)):
+        thin = vt.skeleton(pixels)
+        assert thin.sum() < pixels.sum()
+        assert measure.euler_number(thin, mask.ndim) == measure.euler_number(pixels, mask.ndim)
+        assert (vt.label(thin).max(), vt.label(~thin, 1).max()) == (
+            vt.label(pixels).max(),
+            vt.label(~pixels, 1).max(),
+        )
 
 
 def test_watershed_without_ties(image, mask):

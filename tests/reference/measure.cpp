@@ -177,8 +177,8 @@ void add_ellipsoid(int rank, const std::vector<Vector>& centres, const Vector& s
   out["eccentricity"] = roots[0] == 0 ? 0 : std::sqrt(1 - roots[rank - 1] / roots[0]);
   if (roots[0] - roots[1] <= 1e-6 * roots[0]) return;
   const auto rows = less(roots[0]);
-  const Vector axis =
-      std::ranges::max({cross(rows[0], rows[1]), cross(rows[1], rows[2]), cross(rows[2], rows[0])}, {}, norm);
+  const Vector axis = std::ranges::max(
+      std::array{cross(rows[0], rows[1]), cross(rows[1], rows[2]), cross(rows[2], rows[0])}, {}, norm);
   out["orientation"] = rank == 2 ? std::atan(axis[2] / axis[1]) : std::acos(std::abs(axis[0]) / norm(axis));
 }
 

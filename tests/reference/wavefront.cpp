@@ -126,4 +126,48 @@ Grid distance(const Grid& mask, const DistanceOptions& options) {
   return result;
 }
 
+Grid nearest(const Grid& mask, const Spacing& spacing, double limit) {
+  const PerAxis size = checked_spacing(spacing, mask.rank());
+  std::vector<Point> zeros;
+  for (Index i = 0; i < mask.size(); ++i) {
+    if (mask[i] == 0) zeros.push_back(mask.point(i));
+  }
+  Grid result(mask.shape, -1);
+  for (Index i = 0; i < mask.size(); ++i) {
+    const Point p = mask.point(i);
+    double best = kInfinity;
+    for (const Point& q : zeros) {
+      const auto square = [&](Index steps, int axis) {
+        return static_cast<double>(steps * steps) * size[axis] * size[axis];
+      };
+      const double cost = square(p.z - q.z, 0) + square(p.y - q.y, 1) + square(p.x - q.x, 2);
+      if (cost < best && cost <= limit * limit)
+        std::tie(best, result[i]) = std::pair(cost, static_cast<double>(mask.index(q)));
+    }
+  }
+  return result;
+}
+
+Grid two_phase(const Grid& image, double low, double high) {
+  constexpr double kUndecided = 2;
+  Grid phases = image.map([&](double value) { return value < low ? 0 : value >= high ? 1 : kUndecided; });
+  for (const bool undecided_count : {true, false}) {
+    for (std::vector<double> before; before != phases.values;) {
+      before = phases.values;
+      for (Index p = 0; p < image.size(); ++p) {
+        if (before[p] != kUndecided) continue;
+        std::array<int, 3> votes{};
+        for (const Index q : image.neighbours(p, 1)) ++votes[static_cast<int>(before[q])];
+        for (const int phase : {0, 1}) {
+          if (votes[phase] > votes[1 - phase] + (undecided_count ? votes[2] : 0)) phases[p] = phase;
+        }
+      }
+    }
+  }
+  for (Index p = 0; p < image.size(); ++p) {
+    if (phases[p] == kUndecided) phases[p] = high - image[p] <= image[p] - low ? 1 : 0;
+  }
+  return phases;
+}
+
 }  // namespace voxtide::reference

@@ -11,7 +11,8 @@
 
 // The vectors of a row stay in registers only if every loop over them is unrolled.
 #undef VOXTIDE_UNROLL
-#if HWY_TARGET <= HWY_AVX2
+// Sanitizers take minutes to compile the unrolled code.
+#if HWY_TARGET <= HWY_AVX2 && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define VOXTIDE_UNROLL _Pragma("GCC unroll 8")
 #else
 #define VOXTIDE_UNROLL _Pragma("GCC unroll 1")

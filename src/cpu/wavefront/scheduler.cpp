@@ -1,6 +1,4 @@
 #include <oneapi/tbb/spin_mutex.h>
-#include <oneapi/tbb/task_arena.h>
-#include <oneapi/tbb/task_group.h>
 
 #include <mutex>
 #include <queue>
@@ -8,7 +6,7 @@
 
 #include "core/checks.hpp"
 #include "cpu/parallel.hpp"
-#include "voxtide/wavefront.hpp"
+#include "voxtide/tiling.hpp"
 
 namespace voxtide::wavefront {
 namespace {
@@ -104,28 +102,18 @@ class TileQueue {
 // pile up.
 class Workers {
  public:
-  Workers(const Tiling& tiling, TileQueue& queue, const std::function<Offers(const Box&)>& settle,
-          const Context& context)
-      : tiling_(tiling),
-        queue_(queue),
-        settle_(settle),
-        context_(context),
-        spare_(thread_count(context) - 1) {}
+  Workers(TileQueue& queue, const std::function<Offers(Index)>& settle, const Context& context)
+      : queue_(queue), settle_(settle), context_(context), spare_(thread_count(context) - 1) {}
 
   Statistics run() {
-    if (spare_ == 0) {
-      work();
-    } else {
-      in_arena(context_,
-               [&] { tbb::this_task_arena::isolate([&] { group_.run_and_wait([&] { work(); }); }); });
-    }
+    run_crew(context_, [&](Crew& crew) { work(crew); });
     return statistics_;
   }
 
  private:
   static constexpr Index kTilesWorthAWorker = 4;
 
-  void work() {
+  void work(Crew& crew) {
     const bool reports = context_.progress && std::this_thread::get_id() == caller_;
     std::unique_lock lock(mutex_);
     for (Index tile = queue_.start(); tile != kNoTile; tile = queue_.start()) {
@@ -134,10 +122,10 @@ class Workers {
       const auto visits = static_cast<double>(++statistics_.tile_visits);
       const double done = visits / (visits + 2 * static_cast<double>(queue_.waiting()) + 1);
       lock.unlock();
-      if (context_.threads != 1 && tbb::is_current_task_group_canceling()) return;
-      if (recruit) group_.run([&] { work(); });
+      if (crew.is_cancelled()) return;
+      if (recruit) crew.recruit();
       if (reports) context_.progress(done);
-      const Offers offers = settle_(tiling_.tile(tile));
+      const Offers offers = settle_(tile);
       lock.lock();
       queue_.finish(tile, offers);
       statistics_.pixels_processed += offers.pixels_processed;
@@ -147,13 +135,11 @@ class Workers {
     ++spare_;
   }
 
-  const Tiling& tiling_;
   TileQueue& queue_;
-  const std::function<Offers(const Box&)>& settle_;
+  const std::function<Offers(Index)>& settle_;
   const Context& context_;
   const std::thread::id caller_ = std::this_thread::get_id();
   tbb::spin_mutex mutex_;
-  tbb::task_group group_;
   int spare_;
   Statistics statistics_;
 };
@@ -161,7 +147,7 @@ class Workers {
 }  // namespace
 
 Statistics run_until_stable(const Tiling& tiling, std::span<const double> strengths,
-                            const std::function<Offers(const Box& tile)>& settle, Order order,
+                            const std::function<Offers(Index tile)>& settle, Order order,
                             const Context& context) {
   validate(context);
   if (std::ssize(strengths) != tiling.size())
@@ -170,7 +156,7 @@ Statistics run_until_stable(const Tiling& tiling, std::span<const double> streng
   for (Index tile = 0; tile < tiling.size(); ++tile) queue.offer(tile, strengths[tile]);
   Statistics total;
   while (queue.waiting() > 0) {
-    const Statistics round = Workers(tiling, queue, settle, context).run();
+    const Statistics round = Workers(queue, settle, context).run();
     total = {total.tile_visits + round.tile_visits, total.pixels_processed + round.pixels_processed};
   }
   return total;

@@ -19,8 +19,11 @@ Statistics spread(const Wave& wave, Callback<Index, Index> prepare, const Contex
       strengths[tile] = kernels.strongest(wave, tiling.tile(tile));
   });
 
-  const auto settle = [&](const Box& tile) { return kernels.settle(wave, tile, tiling.window(tile)); };
-  if (tiling.size() == 1) return {1, settle(tiling.tile(0)).pixels_processed};
+  const auto settle = [&](Index index) {
+    const Box tile = tiling.tile(index);
+    return kernels.settle(wave, tile, tiling.window(tile));
+  };
+  if (tiling.size() == 1) return {1, settle(0).pixels_processed};
   return run_until_stable(tiling, strengths, settle, order, context.part(0.1, 1));
 }
 

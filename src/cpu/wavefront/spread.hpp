@@ -3,7 +3,7 @@
 #include "core/neighbourhood.hpp"
 #include "cpu/order.hpp"
 #include "cpu/parallel.hpp"
-#include "voxtide/wavefront.hpp"
+#include "voxtide/tiling.hpp"
 
 namespace voxtide::wavefront {
 

@@ -14,7 +14,7 @@ HWY_BEFORE_NAMESPACE();
 namespace voxtide::HWY_NAMESPACE {
 namespace {
 
-using namespace wavefront;  // NOLINT(google-build-using-namespace)
+using namespace wavefront;
 using RowBits = std::uint64_t;
 
 // A neighbouring row, as an offset within a window's buffer.
@@ -129,8 +129,7 @@ class Window {
 
   // 0 before the tile, 1 within it and 2 after it.
   int side(const Box& tile, int axis, Index position) const {
-    const Index absolute = box_.begin[axis] + position;
-    return absolute < tile.begin[axis] ? 0 : absolute < tile.end[axis] ? 1 : 2;
+    return tile.side(axis, box_.begin[axis] + position) + 1;
   }
 
   HWY_INLINE Row<Key> read_row(const void* image, Index start) const {

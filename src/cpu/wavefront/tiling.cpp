@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/checks.hpp"
-#include "voxtide/wavefront.hpp"
+#include "voxtide/tiling.hpp"
 
 namespace voxtide::wavefront {
 

@@ -41,7 +41,8 @@ void Directory::set_long(std::uint16_t tag, Index value) {
 }
 
 void Directory::set_offsets(std::uint16_t tag, std::span<const Index> values) {
-  Entry& entry = entries_[tag] = {big_ ? TIFF_LONG8 : TIFF_LONG, std::ssize(values)};
+  Entry& entry =
+      entries_[tag] = {static_cast<std::uint16_t>(big_ ? TIFF_LONG8 : TIFF_LONG), std::ssize(values)};
   for (const Index value : values) entry.bytes += word_of(big_, value);
 }
 

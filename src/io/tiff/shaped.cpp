@@ -78,7 +78,7 @@ std::optional<Layout> shaped_layout(const Directories& file, const InputFile& in
   if (!axes || !page.problem.empty()) return std::nullopt;
   if (!(axes->has('Y') && axes->has('X')) && !name_page_axes(*axes, page)) return std::nullopt;
   // Programs that crop an image often leave its description as it was.
-  const auto page_samples = static_cast<double>(page.bytes() / size_of(page.type));
+  const auto page_samples = static_cast<double>(page.bytes()) / static_cast<double>(size_of(page.type));
   if (std::fmod(axes->count(), page_samples) != 0) return std::nullopt;
 
   Layout layout = pages_like(page, file);

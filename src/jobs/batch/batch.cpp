@@ -1,7 +1,5 @@
 #include "voxtide/batch.hpp"
 
-#include <oneapi/tbb/parallel_pipeline.h>
-
 #include <cmath>
 
 #include "core/checks.hpp"
@@ -23,11 +21,10 @@ struct Work {
   FieldReport report;
   GreyFile input;
   Nuclei found;
-  int rank = 0;
+  int rank = 0;  // once it has been read
   std::string object_header;
   std::string object_rows;
 };
-using WorkPointer = std::unique_ptr<Work>;
 
 Column text_column(std::string name, const std::string& value, Index rows = 1) {
   return {std::move(name), std::vector<std::string>(rows, value)};
@@ -65,20 +62,14 @@ class Batch {
     // An earlier run's tables would describe label images that are about to be replaced.
     std::error_code ignored;
     for (const char* name : {"objects.csv", "images.csv"}) fs::remove(output_ / name, ignored);
-    std::size_t next = 0;
-    const auto start = [&](tbb::flow_control& control) -> WorkPointer {
-      if (next < fields_.size()) return std::make_unique<Work>(Work{&fields_[next++]});
-      control.stop();
-      return nullptr;
-    };
-    in_arena(context_, [&] {
-      tbb::parallel_pipeline(
-          std::min(thread_count(context_) + 1, kMostFieldsAtOnce),
-          tbb::make_filter<void, WorkPointer>(tbb::filter_mode::serial_in_order, start) &
-              stage(&Batch::read) & stage(&Batch::segment) & stage(&Batch::write) &
-              tbb::make_filter<WorkPointer, void>(tbb::filter_mode::serial_in_order,
-                                                  [&](WorkPointer work) { record(*work, objects, images); }));
-    });
+    // One field more than threads, so that a slow one does not hold up the rest while it keeps its place in
+    // order.
+    std::vector<Work> slots(std::min(thread_count(context_) + 1, kMostFieldsAtOnce));
+    const auto slot = [&](Index item) -> Work& { return slots[item % slots.size()]; };
+    run_pipeline(
+        context_, std::ssize(fields_), std::ssize(slots),
+        [&](Index item) { process(slot(item) = {&fields_[item]}); },
+        [&](Index item) { record(slot(item), objects, images); });
     if (rank_ == 0) objects.append(csv_header(with_file_column(empty_table(), "")));
     write_text(output_ / "recipe.toml", format_recipe(options_, summary_.least, summary_.most));
     objects.commit();
@@ -99,19 +90,20 @@ class Batch {
     return measure(nothing, {{nothing, ""}});
   }
 
-  // A step that is skipped once the field has failed, and whose errors fail that field alone.
-  tbb::filter<WorkPointer, WorkPointer> stage(void (Batch::*step)(Work&) const) const {
-    return {tbb::filter_mode::parallel, [this, step](WorkPointer work) {
-              if (hooks_.checkpoint) hooks_.checkpoint();
-              try {
-                if (work->report.error.empty()) (this->*step)(*work);
-              } catch (const FileError& error) {
-                work->report.error = step == &Batch::read ? error.cause() : error.what();
-              } catch (const Error& error) {
-                work->report.error = error.what();
-              }
-              return work;
-            }};
+  // An error fails this field alone.
+  void process(Work& work) const {
+    if (hooks_.checkpoint) hooks_.checkpoint();
+    try {
+      read(work);
+      segment(work);
+      write(work);
+    } catch (const FileError& error) {
+      work.report.error = work.rank == 0 ? error.cause() : error.what();
+    } catch (const Error& error) {
+      work.report.error = error.what();
+    }
+    work.input.image = Image();
+    work.found.labels = Image();
   }
 
   void read(Work& work) const {
@@ -140,8 +132,6 @@ class Batch {
     imwrite(output_ / labels_of(*work.field), work.found.labels,
             {.spacing = work.input.spacing, .unit = work.input.unit}, context_);
     write_overlay(output_ / overlay_of(*work.field), work.input.image, work.found.labels, context_);
-    work.input.image = Image();
-    work.found.labels = Image();
     const Table table = with_file_column(std::move(work.found.table), work.field->shown);
     work.object_header = csv_header(table);
     work.object_rows = csv_rows(table);

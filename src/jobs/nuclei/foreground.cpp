@@ -72,21 +72,15 @@ double shading(const Image& background, const Extent& extent, double radius) {
   return quantile<float>(changes, 0.5);
 }
 
-void rate_objects(const Image& heights, const Image& peaks, float base, float least, float fraction,
-                  Foreground& foreground) {
+// The height of a rather dim nucleus: a low quantile of the peaks, over the blocks that lie in objects.
+double typical_contrast(const Image& heights, const Image& peaks, float base, float least, float fraction) {
   const float* height = heights.pixels<float>().data();
   const float* peak = peaks.pixels<float>().data();
   std::vector<float> found;
   for_each_sample(heights.size(), kBlockSamples, [&](Index i) {
     if (height[i] - base > std::max(fraction * (peak[i] - base), least)) found.push_back(peak[i] - base);
   });
-  if (found.empty()) return;
-  foreground.contrast = quantile<float>(found, 0.3);
-  const auto level = static_cast<float>(fraction * foreground.contrast);
-  Index near = 0;
-  for_each_sample(heights.size(), kBlockSamples,
-                  [&](Index i) { near += std::abs(height[i] - base - level) < 0.2F * level ? 1 : 0; });
-  foreground.softness = static_cast<double>(near) / static_cast<double>(found.size());
+  return found.empty() ? 0 : quantile<float>(found, 0.3);
 }
 
 // A level that parts objects from the background, and that a few very bright pixels do not drag up.
@@ -155,8 +149,9 @@ Foreground find_foreground(const Field& field, NucleiOptions& options, const Con
                is_float(field.image.type()) || field.image.type() == PixelType::boolean ? 0 : 1.0) +
       1.3 * uneven;
   Foreground foreground{Image(PixelType::boolean, smooth.shape()), Image(PixelType::uint8, smooth.shape())};
-  rate_objects(heights, peaks, noise.level,
-               static_cast<float>(std::max(noise_floor, object_level - noise.level)), fraction, foreground);
+  foreground.contrast =
+      typical_contrast(heights, peaks, noise.level,
+                       static_cast<float>(std::max(noise_floor, object_level - noise.level)), fraction);
   choose(options.floor, std::max(noise_floor, kFloorInContrasts * foreground.contrast));
 
   const Index width = blocks.full().nx;

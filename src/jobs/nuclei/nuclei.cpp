@@ -16,7 +16,7 @@
 namespace voxtide {
 namespace {
 
-using namespace nuclei_job;  // NOLINT(google-build-using-namespace)
+using namespace nuclei_job;
 
 Dense grey_image(const ImageView& image, const NucleiOptions& options, const Context& context) {
   const bool colour =

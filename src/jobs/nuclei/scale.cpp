@@ -57,6 +57,7 @@ struct Trial {
   // Groups of touching objects, counted only where the objects are few.
   Index clumps = 0;
   double contrast = 0;
+  // The share of the objects that lies just above the threshold. Shading has much more than nuclei have.
   double softness = 0;
   // The median value of the objects, above the least of the image.
   double level = 0;
@@ -141,14 +142,20 @@ class ScaleSearch {
     NucleiOptions options{.diameter = 2 * radius / sample.unit()};
     choose_sizes(options, field);
     Foreground foreground = find_foreground(field, options, context_);
-    Trial trial{.radius = radius, .contrast = foreground.contrast, .softness = foreground.softness};
+    Trial trial{.radius = radius, .contrast = foreground.contrast};
     foreground.mask = tidy_mask(std::move(foreground.mask), field, options, context_);
     const Image mask = binarize(foreground.mask, {0}, context_);
     std::vector<float> values;
+    double soft = 0;
     for_each_sample(mask.size(), kNoiseSamples, [&](Index i) {
-      if (mask.pixels<std::uint8_t>()[i] != 0) values.push_back(field.image.data<float>()[i]);
+      if (mask.pixels<std::uint8_t>()[i] == 0) return;
+      values.push_back(field.image.data<float>()[i]);
+      soft += foreground.brightness.pixels<std::uint8_t>()[i] < 64 ? 1 : 0;
     });
-    if (!values.empty()) trial.level = quantile<float>(values, 0.5);
+    if (!values.empty()) {
+      trial.level = quantile<float>(values, 0.5);
+      trial.softness = soft / static_cast<double>(values.size());
+    }
     if (const auto depth =
             typical_depth(split(std::move(foreground), field, options, context_), mask, field, context_)) {
       trial.radius = std::clamp(depth->radius * sample.unit(), kLeastRadius, kLargestRadius);
@@ -214,7 +221,7 @@ double estimate_diameter(const Field& field, const Context& context) {
   // A few large objects may be uneven lighting, colonies whose nuclei are much smaller, or glaring debris.
   const Trial finer = search.settle(kSmallRadius);
   const auto side = static_cast<double>(std::min(field.image.extent().ny, field.image.extent().nx));
-  const bool shading = found.objects == 0 || (found.softness > 0.25 && found.radius > side / 4);
+  const bool shading = found.objects == 0 || (found.softness > 0.15 && found.radius > side / 4);
   const bool colonies = finer.objects >= std::max(80 * found.clumps, 25 * found.objects) &&
                         finer.contrast >= 0.25 * found.contrast;
   const bool debris = finer.objects >= 10 * found.objects && finer.level < 0.1 * found.level;

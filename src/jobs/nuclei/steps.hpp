@@ -40,8 +40,6 @@ struct Foreground {
   Image brightness;
   /// The height of a typical nucleus above the background.
   double contrast = 0;
-  /// The share of the foreground's area that lies near the threshold. Shading has much more than nuclei have.
-  double softness = 0;
 };
 
 /// The pixels above a fraction of the peak nearby. Chooses the floor.

@@ -8,7 +8,7 @@
 #include "ops/gaussian/blur.hpp"
 #include "ops/gaussian/kernels.hpp"
 #include "voxtide/filters.hpp"
-#include "voxtide/wavefront.hpp"
+#include "voxtide/tiling.hpp"
 
 namespace voxtide {
 namespace {

@@ -206,6 +206,7 @@ Table measure(const ImageView& labels, const std::vector<Channel>& intensity, co
   const int rank = labels.rank();
   const PerAxis spacing = checked_spacing(options.spacing, rank);
   std::vector<Dense> channels;
+  channels.reserve(intensity.size());
   for (const Channel& channel : intensity) channels.push_back(checked_pixels(channel, context.part(0, 0.1)));
 
   const Scene scene{rank,

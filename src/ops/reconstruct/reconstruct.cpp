@@ -22,24 +22,40 @@ Image reconstruct_binary(const ImageView& marker, const ImageView& mask, Polarit
   return reached.unpack(mask.shape(), context);
 }
 
-}  // namespace
-
-Image grow_marker(const Dense& mask, Polarity polarity, int connectivity,
-                  Callback<Index, Index, void*> write_marker, const Context& context) {
-  Image result(mask.type(), mask.shape());
+Image grow(Image values, const Dense& mask, Polarity polarity, int connectivity,
+           Callback<Index, Index, void*> prepare, const Context& context) {
   const Extent& extent = mask.extent();
   const wavefront::Wave wave{wavefront::Rule::under_mask,
                              mask.type(),
                              KeyCode::of(mask.type(), polarity),
                              extent,
                              Neighbourhood(extent, connectivity),
-                             result.data(),
+                             values.data(),
                              mask.at(0)};
-  const auto prepare = [&](Index first, Index last) {
-    write_marker(first * extent.nx, (last - first) * extent.nx, pixel_at(result, first * extent.nx));
+  const auto prepare_rows = [&](Index first, Index last) {
+    prepare(first * extent.nx, (last - first) * extent.nx, pixel_at(values, first * extent.nx));
   };
-  wavefront::spread(wave, prepare, context);
-  return result;
+  wavefront::spread(wave, prepare_rows, context);
+  return values;
+}
+
+Image filter_by_reconstruction(const ImageView& image, const std::vector<double>& radius, Polarity polarity,
+                               const ByReconstructionOptions& options, const Context& context) {
+  const Dense source = grey_input("image", image, context);
+  const int connectivity = checked_connectivity(options.connectivity, image.rank());
+  Image marker = (polarity == Polarity::bright ? erode : dilate)(source.view(), radius, {options.shape},
+                                                                 context.part(0, 0.3));
+  if (image.type() == PixelType::boolean)
+    return reconstruct_binary(marker, source.view(), polarity, connectivity, context.part(0.3, 1));
+  return grow(
+      std::move(marker), source, polarity, connectivity, [](Index, Index, void*) {}, context.part(0.3, 1));
+}
+
+}  // namespace
+
+Image grow_marker(const Dense& mask, Polarity polarity, int connectivity,
+                  Callback<Index, Index, void*> write_marker, const Context& context) {
+  return grow(Image(mask.type(), mask.shape()), mask, polarity, connectivity, write_marker, context);
 }
 
 Image reconstruct(const ImageView& marker, const ImageView& mask, const ReconstructOptions& options,
@@ -58,6 +74,16 @@ Image reconstruct(const ImageView& marker, const ImageView& mask, const Reconstr
     strongest_of(mask.type(), opposite(polarity), start.at(first), limit.at(first), count, out);
   };
   return grow_marker(limit, polarity, connectivity, clip, context);
+}
+
+Image opening_by_reconstruction(const ImageView& image, const std::vector<double>& radius,
+                                const ByReconstructionOptions& options, const Context& context) {
+  return filter_by_reconstruction(image, radius, Polarity::bright, options, context);
+}
+
+Image closing_by_reconstruction(const ImageView& image, const std::vector<double>& radius,
+                                const ByReconstructionOptions& options, const Context& context) {
+  return filter_by_reconstruction(image, radius, Polarity::dark, options, context);
 }
 
 }  // namespace voxtide

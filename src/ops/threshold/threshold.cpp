@@ -54,9 +54,7 @@ std::pair<double, double> two_level_otsu(const ImageView& image, const Context& 
 }
 
 Image binarize(const ImageView& image, const Bounds& bounds, const Context& context) {
-  if (std::isnan(bounds.lower)) reject("lower is NaN");
-  if (std::isnan(bounds.upper)) reject("upper is NaN");
-  if (bounds.upper < bounds.lower) reject("upper ({}) is below lower ({})", bounds.upper, bounds.lower);
+  require_ordered("lower", bounds.lower, "upper", bounds.upper);
   const Dense source = grey_input("image", image, context);
   return BitImage::between(source, bounds.lower, bounds.upper, context.part(0, 0.5))
       .unpack(image.shape(), context.part(0.5, 1));

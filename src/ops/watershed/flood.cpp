@@ -16,7 +16,7 @@ Shape padded_shape(const wavefront::Box& box) {
 // Three waves, each with one fixed point in any order: the levels, the steps across plateaus, and the labels.
 class Flood {
  public:
-  Flood(const Dense& image, const Label* markers, const Basin& basin, int connectivity,
+  Flood(const Dense& image, const Markers& markers, const Basin& basin, int connectivity,
         const Context& context)
       : image_(image),
         markers_(markers),
@@ -34,7 +34,7 @@ class Flood {
     Image keys = Image::zeros(key_type, shape_);
     levels_ = Image::zeros(key_type, shape_);
     for_each_run([&](Index source, Index target, Index count) {
-      flood_kernels().read_run(image_.type(), image_.at(source), markers_ + source, count,
+      flood_kernels().read_run(image_.type(), image_.at(source), markers_at(source), count,
                                pixel_at(keys, target), pixel_at(levels_, target));
     });
     spread(Rule::under_mask, levels_, keys, context_.part(0, 0.4));
@@ -68,6 +68,15 @@ class Flood {
   }
 
  private:
+  // Valid until this thread's next call. Regions go only with basins of whole rows.
+  const Label* markers_at(Index pixel) const {
+    if (markers_.array != nullptr) return markers_.array + pixel;
+    thread_local std::vector<Label> row;
+    row.resize(image_.extent().nx);
+    markers_.regions->paint_row(pixel / image_.extent().nx, row.data());
+    return row.data();
+  }
+
   // Calls `body(index in the image, index in the patch, length)`.
   template <class Body>
   void for_each_run(const Body& body) const {
@@ -91,7 +100,7 @@ class Flood {
     const auto visit = [&]<class Link>(Link* all_links) {
       Label* all_values = values_.pixels<Label>().data();
       for_each_run([&](Index source, Index target, Index count) {
-        const Label* __restrict markers = markers_ + source;
+        const Label* __restrict markers = markers_at(source);
         Label* __restrict values = all_values + target;
         Link* __restrict links = all_links + target;
         for (Index i = 0; i < count; ++i) body(markers[i], values[i], links[i]);
@@ -116,7 +125,7 @@ class Flood {
   }
 
   const Dense& image_;
-  const Label* markers_;
+  Markers markers_;
   const Basin& basin_;
   const Context& context_;
   const Context silent_ = context_.part(0, 0);
@@ -132,7 +141,7 @@ class Flood {
 
 }  // namespace
 
-void flood(const Dense& image, const std::uint32_t* markers, const Basin& basin, int connectivity,
+void flood(const Dense& image, const Markers& markers, const Basin& basin, int connectivity,
            std::uint32_t* labels, const Context& context) {
   Flood state(image, markers, basin, connectivity, context);
   state.settle_levels();

@@ -2,16 +2,15 @@
 
 #include <span>
 
-#include "cpu/dense.hpp"
+#include "cpu/run_groups.hpp"
 #include "cpu/wavefront/spread.hpp"
 
 namespace voxtide {
 
-/// The pixels `begin` to `end` of one row.
-struct Run {
-  Index row;
-  std::int32_t begin;
-  std::int32_t end;
+/// An array with the image's shape, or else regions whose labels are painted row by row as they are needed.
+struct Markers {
+  const std::uint32_t* array = nullptr;
+  const Components* regions = nullptr;
 };
 
 /// The pixels to flood, in raster order, and the box around them.
@@ -20,9 +19,9 @@ struct Basin {
   wavefront::Box box;
 };
 
-/// Writes the watershed labels of a basin's pixels. `markers` and `labels` have the image's shape, and may be
-/// one array. No pixel outside the basin is touched.
-void flood(const Dense& image, const std::uint32_t* markers, const Basin& basin, int connectivity,
+/// Writes the watershed labels of a basin's pixels. `labels` has the image's shape, and may be the markers'
+/// array. No pixel outside the basin is touched.
+void flood(const Dense& image, const Markers& markers, const Basin& basin, int connectivity,
            std::uint32_t* labels, const Context& context);
 
 /// The arrays of a flood: the basin's box with a margin of one pixel, so that neighbours lie at fixed

@@ -1,7 +1,5 @@
 #include "ops/watershed/masked.hpp"
 
-#include <numeric>
-
 #include "cpu/components.hpp"
 #include "ops/watershed/flood.hpp"
 
@@ -52,55 +50,31 @@ Box box_around(std::span<const Run> runs, const Extent& extent) {
   return box;
 }
 
-// The runs of the contested components, and the basins that they form.
-class Basins {
- public:
-  Basins(const Components& components, const std::vector<MarkerRange>& ranges, const Context& context)
-      : components_(components), ranges_(ranges), context_(context) {
-    const Extent& extent = components.mask().extent();
-    gather([](Label component) { return component; }, components.count() + 1);
-    // Boxes that overlap much, or very many small ones, cost more than one flood of everything.
+// The contested components, each as a basin of its own or all as one.
+struct Basins {
+  RunGroups runs;
+  std::vector<Basin> list;
+
+  static Basins gather(const Components& components, const std::vector<MarkerRange>& ranges, bool apart,
+                       const Context& context) {
+    std::vector<std::uint32_t> group_of(ranges.size());
+    std::uint32_t groups = 0;
+    for (std::size_t k = 1; k < ranges.size(); ++k) {
+      if (ranges[k].is_contested()) group_of[k] = groups = apart ? groups + 1 : 1;
+    }
+    Basins basins{RunGroups(components, group_of, groups, context)};
+    for (Index k = 0; k < groups; ++k)
+      basins.list.push_back({basins.runs[k], box_around(basins.runs[k], components.mask().extent())});
+    return basins;
+  }
+
+  // In pixels of one large flood.
+  Index cost() const {
     constexpr Index kFixedCost = 2048;
-    Index cost = 0;
-    for (const Basin& basin : list_) cost += basin.box.size() + kFixedCost;
-    if (cost > extent.size()) gather([](Label) { return 0; }, 1);
+    Index total = 0;
+    for (const Basin& basin : list) total += basin.box.size() + kFixedCost;
+    return total;
   }
-
-  const std::vector<Basin>& list() const { return list_; }
-
- private:
-  template <class BasinOf>
-  void gather(const BasinOf& basin_of, Index count) {
-    const Extent& extent = components_.mask().extent();
-    std::vector<Index> ends(count + 1);
-    Buffer<std::uint32_t> place(components_.runs());
-    for (Index run = 0; run < components_.runs(); ++run) {
-      const Label component = components_.component_of(run);
-      if (ranges_[component].is_contested())
-        place[run] = static_cast<std::uint32_t>(ends[basin_of(component) + 1]++);
-    }
-    std::partial_sum(ends.begin(), ends.end(), ends.begin());
-    runs_ = Buffer<Run>(ends.back());
-    parallel_rows(context_, extent, [&](Index row) {
-      components_.for_each_run(row, [&](Index run, Index begin, Index end) {
-        const Label component = components_.component_of(run);
-        if (!ranges_[component].is_contested()) return;
-        runs_[ends[basin_of(component)] + place[run]] = {row, static_cast<std::int32_t>(begin),
-                                                         static_cast<std::int32_t>(end)};
-      });
-    });
-    list_.clear();
-    for (Index basin = 0; basin < count; ++basin) {
-      const std::span<const Run> runs(runs_.data() + ends[basin], ends[basin + 1] - ends[basin]);
-      if (!runs.empty()) list_.push_back({runs, box_around(runs, extent)});
-    }
-  }
-
-  const Components& components_;
-  const std::vector<MarkerRange>& ranges_;
-  const Context& context_;
-  Buffer<Run> runs_;
-  std::vector<Basin> list_;
 };
 
 }  // namespace
@@ -110,16 +84,19 @@ void flood_in_mask(const Dense& image, const Label* markers, const BitImage& mar
   const Context start = context.part(0, 0.1);
   const Components components(std::move(mask), connectivity, start);
   const std::vector<MarkerRange> ranges = markers_of_components(components, markers, marked, start);
-  const Basins basins(components, ranges, start);
+  Basins basins = Basins::gather(components, ranges, true, start);
+  // Boxes that overlap much, or very many small ones, cost more than one flood of everything.
+  if (basins.list.size() > 1 && basins.cost() > image.extent().size())
+    basins = Basins::gather(components, ranges, false, start);
 
   const Context middle = context.part(0.1, 0.9);
   const auto is_large = [](const Basin& basin) { return basin.box.size() > 2 * kTaskPixels; };
-  for (const Basin& basin : basins.list()) {
-    if (is_large(basin)) flood(image, markers, basin, connectivity, labels, middle);
+  for (const Basin& basin : basins.list) {
+    if (is_large(basin)) flood(image, {markers}, basin, connectivity, labels, middle);
   }
-  parallel_for(middle, std::ssize(basins.list()), 1, [&](Index index, Index) {
-    const Basin& basin = basins.list()[index];
-    if (!is_large(basin)) flood(image, markers, basin, connectivity, labels, {.threads = 1});
+  parallel_for(middle, std::ssize(basins.list), 1, [&](Index index, Index) {
+    const Basin& basin = basins.list[index];
+    if (!is_large(basin)) flood(image, {markers}, basin, connectivity, labels, {.threads = 1});
   });
 
   const Index width = image.extent().nx;

@@ -11,12 +11,14 @@ namespace {
 
 using Label = std::uint32_t;
 
-void flood_everything(const Dense& image, const Label* markers, int connectivity, Label* labels,
-                      const Context& context) {
+Image flood_everything(const Dense& image, const Markers& markers, int connectivity, const Context& context) {
   const Extent& extent = image.extent();
   std::vector<Run> rows(extent.rows());
   for (Index row = 0; row < extent.rows(); ++row) rows[row] = {row, 0, static_cast<std::int32_t>(extent.nx)};
-  flood(image, markers, {rows, {{}, extent.lengths()}}, connectivity, labels, context);
+  // It is written last, when most of the flood's own arrays are gone.
+  Image labels(PixelType::uint32, image.shape());
+  flood(image, markers, {rows, {{}, extent.lengths()}}, connectivity, labels.pixels<Label>().data(), context);
+  return labels;
 }
 
 void clear_pixels(const BitImage& pixels, Label* labels, const Context& context) {
@@ -55,6 +57,26 @@ void clear_lines(const Extent& extent, int connectivity, Label* labels, const Co
   clear_pixels(lines, labels, context);
 }
 
+Image flood_from_labels(const Dense& image, const Dense& markers, std::optional<BitImage> mask,
+                        int connectivity, const Context& context) {
+  if (!mask) return flood_everything(image, {markers.data<Label>()}, connectivity, context);
+  Image labels = Image::zeros(PixelType::uint32, image.shape());
+  const BitImage marked = BitImage::nonzero(markers, context.part(0, 0));
+  flood_in_mask(image, markers.data<Label>(), marked, std::move(*mask), connectivity,
+                labels.pixels<Label>().data(), context);
+  return labels;
+}
+
+Image flood_from_regions(const Dense& image, const Components& regions, std::optional<BitImage> mask,
+                         int connectivity, const Context& context) {
+  if (!mask) return flood_everything(image, {.regions = &regions}, connectivity, context);
+  Image labels = regions.paint(image.shape(), context.part(0, 0));
+  clear_outside(*mask, regions.mask(), labels, context.part(0, 0));
+  Label* in_place = labels.pixels<Label>().data();
+  flood_in_mask(image, in_place, regions.mask(), std::move(*mask), connectivity, in_place, context);
+  return labels;
+}
+
 }  // namespace
 
 Image watershed(const ImageView& image, const WatershedOptions& options, const Context& context) {
@@ -62,38 +84,28 @@ Image watershed(const ImageView& image, const WatershedOptions& options, const C
   const int connectivity = checked_connectivity(options.connectivity, image.rank());
   if (options.markers) require_same_shape("markers", *options.markers, "image", image);
   if (options.mask) require_same_shape("mask", *options.mask, "image", image);
+  if (image.size() == 0) return {PixelType::uint32, image.shape()};
   const Context start = context.part(0, 0.1);
+  const Context rest = context.part(0.1, 1);
   std::optional<BitImage> mask;
   if (options.mask) mask = mask_input("mask", *options.mask, start);
 
-  // Markers that are labelled here are flooded in place.
-  Image result;
-  std::optional<Dense> given;
-  std::optional<BitImage> marked;
-  if (options.markers && options.markers->type() != PixelType::boolean) {
-    given = Dense::labels("markers", *options.markers, start);
-    if (mask) marked = BitImage::nonzero(*given, start);
-    result = Image::zeros(PixelType::uint32, image.shape());
+  Image labels;
+  if (!options.markers) {
+    BitImage minima = regional_extrema(relief, Polarity::dark, connectivity, start);
+    if (mask) minima.intersect(*mask);
+    labels = flood_from_regions(relief, Components(std::move(minima), connectivity, start), std::move(mask),
+                                connectivity, rest);
+  } else if (options.markers->type() == PixelType::boolean) {
+    const Components regions(mask_input("markers", *options.markers, start), image.rank(), start);
+    labels = flood_from_regions(relief, regions, std::move(mask), connectivity, rest);
   } else {
-    BitImage seeds = options.markers ? mask_input("markers", *options.markers, start)
-                                     : regional_extrema(relief, Polarity::dark, connectivity, start);
-    if (mask && !options.markers) seeds.intersect(*mask);
-    Components regions(std::move(seeds), options.markers ? image.rank() : connectivity, start);
-    result = regions.paint(image.shape(), start);
-    marked = std::move(regions).take_mask();
-    if (mask) clear_outside(*mask, *marked, result, start);
+    labels = flood_from_labels(relief, Dense::labels("markers", *options.markers, start), std::move(mask),
+                               connectivity, rest);
   }
-  if (result.size() == 0) return result;
-  Label* labels = result.pixels<Label>().data();
-  const Label* markers = given ? given->data<Label>() : labels;
-
-  if (mask) {
-    flood_in_mask(relief, markers, *marked, std::move(*mask), connectivity, labels, context.part(0.1, 1));
-  } else {
-    flood_everything(relief, markers, connectivity, labels, context.part(0.1, 1));
-  }
-  if (options.lines) clear_lines(relief.extent(), connectivity, labels, context.part(1, 1));
-  return result;
+  if (options.lines)
+    clear_lines(relief.extent(), connectivity, labels.pixels<Label>().data(), context.part(1, 1));
+  return labels;
 }
 
 }  // namespace voxtide

@@ -1,0 +1,229 @@
+#include "ops/nearest/features.hpp"
+
+#include <cmath>
+
+#include "core/checks.hpp"
+#include "cpu/envelope.hpp"
+
+namespace voxtide {
+namespace {
+
+constexpr std::int32_t kNone = -1;
+
+// Squared spacings in units of the finest one, so that equal spacings give whole numbers and exact ties.
+struct Weights {
+  PerAxis of{};
+  double limit;
+  // Whether floats hold every cost that a search can end on.
+  bool exact_in_floats = true;
+
+  explicit Weights(const FeatureSearch& search) {
+    double unit = kFar;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (search.features.extent().size() == 1 || search.features.extent().lengths()[axis] > 1)
+        unit = std::min(unit, search.spacing[axis]);
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+      of[axis] = search.features.extent().lengths()[axis] > 1 ? std::pow(search.spacing[axis] / unit, 2) : 1;
+      exact_in_floats &= of[axis] <= 64 && 4 * of[axis] == std::floor(4 * of[axis]);
+    }
+    // The allowance keeps the pixels at exactly the limit.
+    limit =
+        std::min<double>(std::pow(search.limit / unit, 2) * (1 + 1e-13), std::numeric_limits<float>::max());
+  }
+};
+
+// Solves kStrip columns at a time: for each pixel, the row whose feature is nearest.
+class Strip {
+ public:
+  Strip(Index length, double weight, const Weights& weights)
+      : length_(length),
+        reach_(search_reach(length)),
+        weight_(weight),
+        weights_(weights),
+        costs_((length + 2 * reach_) * kStrip),
+        places_(length * kStrip),
+        winners_(length * kStrip),
+        exact_({Metric::euclidean, weight}, length) {
+    std::fill_n(costs_.data(), costs_.size(), kFar);
+  }
+
+  // The caller sets each row's costs, and whatever says where its features are.
+  float* costs(Index row) { return &costs_[(row + reach_) * kStrip]; }
+  std::int32_t* places(Index row) { return &places_[row * kStrip]; }
+  const std::int32_t* winners(Index row) const { return &winners_[row * kStrip]; }
+
+  template <class ExactCost>
+  void solve(Index width, const ExactCost& exact_cost) {
+    // A search that ends with the line, not within its reach, may compare costs that floats have rounded.
+    constexpr double kExactCosts = 1 << 22;
+    const auto limit = static_cast<float>(std::floor(4 * std::min(weights_.limit, kExactCosts)) / 4);
+    if (weights_.exact_in_floats &&
+        nearest_kernels().search_strip(costs(0), length_, width, reach_, static_cast<float>(weight_), limit,
+                                       winners_.data()) &&
+        (weights_.limit <= kExactCosts || all_found(width))) {
+      return;
+    }
+    for (Index x = 0; x < width; ++x) {
+      for (Index row = 0; row < length_; ++row)
+        exact_.input()[row] = places(row)[x] == kNone ? kFar : exact_cost(x, places(row)[x]);
+      const double* solved = exact_.solve();
+      for (Index row = 0; row < length_; ++row)
+        winners_[row * kStrip + x] =
+            solved[row] <= weights_.limit ? static_cast<std::int32_t>(exact_.winner(row)) : kNone;
+    }
+  }
+
+ private:
+  bool all_found(Index width) const {
+    std::int32_t any = 0;
+    for (Index row = 0; row < length_; ++row) {
+      for (Index x = 0; x < width; ++x) any |= winners(row)[x];
+    }
+    return any >= 0;
+  }
+
+  Index length_;
+  Index reach_;
+  double weight_;
+  const Weights& weights_;
+  Buffer<float> costs_;
+  Buffer<std::int32_t> places_;
+  Buffer<std::int32_t> winners_;
+  LineEnvelope exact_;
+};
+
+class Passes {
+ public:
+  Passes(const FeatureSearch& search, Callback<Index, Index, const Index*> found)
+      : search_(search),
+        found_(found),
+        extent_(search.features.extent()),
+        weights_(search),
+        strips_(divide_up(extent_.nx, kStrip)),
+        x_bits_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(extent_.nx)))),
+        beyond_(extent_.rows() * strips_) {
+    if (extent_.nz > 1 && extent_.ny << x_bits_ >= UINT32_MAX)
+      reject_image("a plane of {} x {} pixels is too large for a volume: the limit is 2^31", extent_.ny,
+                   extent_.nx);
+  }
+
+  void run(const Context& context) {
+    const double middle = extent_.nz == 1 ? 1 : 0.5;
+    parallel_rows(context.part(0, 0), extent_, [&](Index row) { note_features_beyond(row); });
+    for_each_strip(1, extent_.nz, context.part(0, middle),
+                   [&](Strip& strip, Index z, Index left) { solve_plane(strip, z, left); });
+    if (extent_.nz > 1)
+      for_each_strip(0, extent_.ny, context.part(middle, 1),
+                     [&](Strip& strip, Index y, Index left) { solve_depth(strip, y, left); });
+  }
+
+ private:
+  // The nearest features to the left and to the right of one row's piece of a strip.
+  struct Beyond {
+    std::int32_t before, after;
+  };
+
+  std::uint32_t bits(Index row, Index strip) const {
+    return static_cast<std::uint32_t>(search_.features.row(row)[strip / 2] >> (strip % 2 * kStrip));
+  }
+  std::uint32_t& slot(Index pixel) const { return search_.slots[pixel * search_.slot_stride]; }
+
+  void note_features_beyond(Index row) {
+    Beyond* beyond = &beyond_[row * strips_];
+    Index last = kNone;
+    for (Index strip = 0; strip < strips_; ++strip) {
+      beyond[strip].before = static_cast<std::int32_t>(last);
+      if (const std::uint32_t set = bits(row, strip); set != 0)
+        last = (strip + 1) * kStrip - 1 - std::countl_zero(set);
+    }
+    last = kNone;
+    for (Index strip = strips_ - 1; strip >= 0; --strip) {
+      beyond[strip].after = static_cast<std::int32_t>(last);
+      if (const std::uint32_t set = bits(row, strip); set != 0) last = strip * kStrip + std::countr_zero(set);
+    }
+  }
+
+  template <class Body>
+  void for_each_strip(int axis, Index sheets, const Context& context, const Body& body) const {
+    const Index length = extent_.lengths()[axis];
+    parallel_for(context, sheets * strips_, std::max<Index>(8, rows_per_task(length * kStrip)),
+                 [&](Index first, Index last) {
+                   Strip strip(length, weights_.of[axis], weights_);
+                   for (Index task = first; task < last; ++task)
+                     body(strip, task / strips_, task % strips_ * kStrip);
+                 });
+  }
+
+  void solve_plane(Strip& strip, Index z, Index left) const {
+    const Index width = std::min(kStrip, extent_.nx - left);
+    const auto in_row = nearest_kernels().nearest_in_row;
+    for (Index y = 0, row = z * extent_.ny; y < extent_.ny; ++y, ++row) {
+      const Beyond& beyond = beyond_[row * strips_ + left / kStrip];
+      in_row(bits(row, left / kStrip), static_cast<std::int32_t>(left), beyond.before, beyond.after,
+             static_cast<float>(weights_.of[2]), strip.places(y), strip.costs(y));
+    }
+    strip.solve(width, [&](Index x, Index place) {
+      return weights_.of[2] * static_cast<double>((left + x - place) * (left + x - place));
+    });
+    for (Index y = 0; y < extent_.ny; ++y) {
+      const Index first = (z * extent_.ny + y) * extent_.nx + left;
+      const Index row_length = extent_.nz == 1 ? extent_.nx : Index{1} << x_bits_;
+      Index nearest[kStrip];
+      for (Index x = 0; x < width; ++x) {
+        const Index winner = strip.winners(y)[x];
+        nearest[x] = winner == kNone ? kNone : winner * row_length + strip.places(winner)[x];
+      }
+      if (extent_.nz == 1) found_(first, width, nearest);
+      for (Index x = 0; extent_.nz > 1 && x < width; ++x)
+        slot(first + x) = static_cast<std::uint32_t>(nearest[x]);
+    }
+  }
+
+  void solve_depth(Strip& strip, Index y, Index left) const {
+    const Index width = std::min(kStrip, extent_.nx - left);
+    const auto y_of = [&](std::int32_t place) -> Index {
+      return static_cast<std::uint32_t>(place) >> x_bits_;
+    };
+    const auto x_of = [&](std::int32_t place) -> Index { return place & ((Index{1} << x_bits_) - 1); };
+    const auto cost = [&](Index x, std::int32_t place) {
+      const auto dy = static_cast<double>(y - y_of(place));
+      const auto dx = static_cast<double>(left + x - x_of(place));
+      return weights_.of[2] * (dx * dx) + weights_.of[1] * (dy * dy);
+    };
+    const auto first = [&](Index z) { return (z * extent_.ny + y) * extent_.nx + left; };
+    for (Index z = 0; z < extent_.nz; ++z) {
+      for (Index x = 0; x < width; ++x) {
+        const std::int32_t place = strip.places(z)[x] = static_cast<std::int32_t>(slot(first(z) + x));
+        strip.costs(z)[x] = place == kNone ? kFar : static_cast<float>(cost(x, place));
+      }
+    }
+    strip.solve(width, cost);
+    for (Index z = 0; z < extent_.nz; ++z) {
+      Index nearest[kStrip];
+      for (Index x = 0; x < width; ++x) {
+        const Index winner = strip.winners(z)[x];
+        const std::int32_t place = strip.places(std::max<Index>(winner, 0))[x];
+        nearest[x] = winner == kNone ? kNone : (winner * extent_.ny + y_of(place)) * extent_.nx + x_of(place);
+      }
+      found_(first(z), width, nearest);
+    }
+  }
+
+  const FeatureSearch& search_;
+  Callback<Index, Index, const Index*> found_;
+  Extent extent_;
+  Weights weights_;
+  Index strips_;
+  int x_bits_;  // A slot holds y above this many bits of x.
+  Buffer<Beyond> beyond_;
+};
+
+}  // namespace
+
+void find_nearest_features(const FeatureSearch& search, Callback<Index, Index, const Index*> found,
+                           const Context& context) {
+  if (search.features.extent().size() > 0) Passes(search, found).run(context);
+}
+
+}  // namespace voxtide

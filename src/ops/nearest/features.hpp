@@ -1,0 +1,40 @@
+#pragma once
+
+#include "cpu/bit_image.hpp"
+#include "cpu/parallel.hpp"
+
+namespace voxtide {
+
+struct FeatureSearch {
+  const BitImage& features;
+  PerAxis spacing;
+  /// Features farther than this do not count.
+  double limit;
+  /// The result's memory, in which a volume keeps 4 bytes for each pixel between passes, `slot_stride` words
+  /// apart.
+  std::uint32_t* slots;
+  Index slot_stride;
+};
+
+/// Calls `found(pixel, count, nearest)` once for each short piece of each row, from any thread, with the
+/// raster index of each pixel's nearest feature, or -1. The passes go along x, y and z, each keeping the
+/// earlier place at a tie, which makes the lowest raster index win.
+void find_nearest_features(const FeatureSearch& search, Callback<Index, Index, const Index*> found,
+                           const Context& context);
+
+/// The width of the strips of columns that are solved together.
+constexpr Index kStrip = 32;
+
+struct NearestKernels {
+  /// For each of `length` rows of kStrip costs, padded by `reach` rows of infinity: the row that gives the
+  /// least cost + weight offset^2, or -1 if that exceeds `limit`. False if a search did not end soon.
+  bool (*search_strip)(const float* costs, Index length, Index width, Index reach, float weight, float limit,
+                       std::int32_t* winners);
+  /// For the kStrip pixels from x = `left` on, whose features are `bits` and beyond which the nearest are at
+  /// `before` and `after` (-1 for none): the x of the nearest feature, and weight dx^2.
+  void (*nearest_in_row)(std::uint32_t bits, std::int32_t left, std::int32_t before, std::int32_t after,
+                         float weight, std::int32_t* places, float* costs);
+};
+const NearestKernels& nearest_kernels();
+
+}  // namespace voxtide
