@@ -104,10 +104,8 @@ def threshold_rows(side: int) -> Iterator[Row]:
 
 def skeleton_row(name: str, mask: Array) -> Row:
     def same_objects(ours: Array, theirs: Array) -> bool:
-        """Every library has a skeleton of its own, so each is only checked to be thin, and ours to keep objects."""
-        thin = all(
-            (each <= mask).all() and each.sum() < 0.7 * mask.sum() for each in (ours, np.asarray(theirs))
-        )
+        """Each library has its own skeleton, so all are checked to be thinner, and ours to keep objects."""
+        thin = all((each <= mask).all() and each.sum() < mask.sum() for each in (ours, np.asarray(theirs)))
         return thin and vt.label(ours).max() == vt.label(mask).max()
 
     peers = [

@@ -13,6 +13,10 @@ struct ValueRange {
   bool has_nan;
 };
 
+/// Takes the strongest of some sources, pixel by pixel. `out` may be one of them, or lie before them in one
+/// buffer.
+using Strongest = void (*)(const void* const* sources, Index count, void* out);
+
 /// Vector kernels on `count` consecutive pixels of any grey type.
 struct ValueKernels {
   ValueRange (*range)(PixelType, const void* pixels, Index count);
@@ -22,9 +26,8 @@ struct ValueKernels {
   /// Integers are rounded half up, and clamped.
   void (*from_float)(const float* values, Index count, PixelType, void* out);
   void (*from_double)(const double* values, Index count, PixelType, void* out);
-  /// The strongest of 2 to 4 sources, pixel by pixel. `out` may be one of them, or lie before them in one
-  /// buffer.
-  void (*strongest_of)(PixelType, Polarity, std::span<const void* const> sources, Index count, void* out);
+  /// For 2 to 4 sources.
+  Strongest (*strongest_of)(PixelType, Polarity, Index sources);
 };
 const ValueKernels& value_kernels();
 
@@ -44,7 +47,7 @@ inline void write_pixels(const double* values, Index count, PixelType type, void
 inline void strongest_of(PixelType type, Polarity polarity, const void* a, const void* b, Index count,
                          void* out) {
   const std::array<const void*, 2> sources{a, b};
-  value_kernels().strongest_of(type, polarity, sources, count, out);
+  value_kernels().strongest_of(type, polarity, 2)(sources.data(), count, out);
 }
 
 /// Sets `count` pixels to the value that loses against every other.

@@ -102,7 +102,8 @@ void from_real(const Real* HWY_RESTRICT values, Index count, PixelType type, voi
 }
 
 template <class T, Polarity kPolarity, int kSources>
-void strongest_of_some(const void* const* sources, Index count, T* out) {
+void strongest_of_some(const void* const* sources, Index count, void* target) {
+  T* out = static_cast<T*>(target);
   const T* from[kSources];
   for (int k = 0; k < kSources; ++k) from[k] = static_cast<const T*>(sources[k]);
   for_each_vector<T>(count, [&](Index i, Index lanes) {
@@ -115,16 +116,15 @@ void strongest_of_some(const void* const* sources, Index count, T* out) {
   });
 }
 
-void strongest_of(PixelType type, Polarity polarity, std::span<const void* const> sources, Index count,
-                  void* out) {
-  visit_grey(type, [&]<class T>(T) {
+Strongest strongest_of(PixelType type, Polarity polarity, Index sources) {
+  return visit_grey(type, [&]<class T>(T) {
     constexpr Polarity kBright = Polarity::bright;
     constexpr Polarity kDark = Polarity::dark;
-    static constexpr void (*kVariants[2][3])(const void* const*, Index, T*) = {
+    static constexpr Strongest kVariants[2][3] = {
         {strongest_of_some<T, kBright, 2>, strongest_of_some<T, kBright, 3>,
          strongest_of_some<T, kBright, 4>},
         {strongest_of_some<T, kDark, 2>, strongest_of_some<T, kDark, 3>, strongest_of_some<T, kDark, 4>}};
-    kVariants[polarity == kBright ? 0 : 1][sources.size() - 2](sources.data(), count, static_cast<T*>(out));
+    return kVariants[polarity == kBright ? 0 : 1][sources - 2];
   });
 }
 

@@ -21,7 +21,7 @@ def test_working_memory(name):
 
 @pytest.mark.slow
 def test_more_than_two_to_the_31_pixels():
-    """Needs 14 GB. A ring at the far corner lies wholly past index 2**31, with a path to it from the first pixel."""
+    """Needs 14 GB. A ring lies wholly past index 2**31, with a path to it from the first pixel."""
     side = 46_400
     mask = np.zeros((side, side), bool)
     mask[:, 0] = mask[-5, :-8] = mask[-9:-2, -9:-2] = mask[-20, -20] = True

@@ -29,7 +29,7 @@ void for_each_sample(Index count, Index most, const Body& body) {
   }
 }
 
-constexpr Index kNoiseSamples = 4096;
+constexpr Index kNoiseSamples = 2048;
 
 struct Noise {
   float level;

@@ -82,8 +82,8 @@ Surface negated_erosion(const Surface& surface, const Ball& ball, Index margin, 
               background_kernels().least_gap(lowest.data(), stride, heights.data(), std::ssize(heights),
                                              count, gaps.data());
               const std::array<const void*, 3> sources{&gaps[reach_x - dx], &gaps[reach_x + dx], out};
-              value_kernels().strongest_of(PixelType::float32, Polarity::dark,
-                                           {sources.data(), dx == 0 ? 2U : 3U}, width, out);
+              value_kernels().strongest_of(PixelType::float32, Polarity::dark, dx == 0 ? 2 : 3)(
+                  sources.data(), width, out);
             }
             background_kernels().negate(out, width, out);
           }

@@ -21,7 +21,10 @@ struct Layer {
 class FlatFilter {
  public:
   FlatFilter(const Dense& image, const Extent& extent, Polarity polarity, Image& result)
-      : image_(image), extent_(extent), polarity_(polarity), result_(result) {}
+      : image_(image), extent_(extent), polarity_(polarity), result_(result) {
+    for (Index sources = 2; sources <= 4; ++sources)
+      kernels_[sources - 2] = value_kernels().strongest_of(type_, polarity, sources);
+  }
 
   void run(const std::vector<Layer>& layers, const Context& context) {
     constexpr Index kCacheBytes = 384 << 10;
@@ -45,6 +48,20 @@ class FlatFilter {
     Index z, top, left, height, width;
   };
 
+  struct Sources {
+    std::array<const void*, 4> list{};
+    std::size_t count = 0;
+
+    std::size_t add(const void* source) {
+      list[count] = source;
+      return ++count;
+    }
+  };
+
+  void combine(const Sources& sources, Index count, void* out) const {
+    kernels_[sources.count - 2](sources.list.data(), count, out);
+  }
+
   Index pixel(Index z, Index y, Index x) const { return (z * extent_.ny + y) * extent_.nx + x; }
 
   void apply(const Layer& layer, const Tile& tile) {
@@ -59,29 +76,48 @@ class FlatFilter {
     Buffer<char> buffer(size * bytes_);
     read(planes, tile.top - plan.reach.dy, tile.left - plan.reach.dx, size / stride, stride, buffer.data());
 
-    for (const std::vector<Offset>& pass : plan.passes) {
-      std::array<const void*, 4> sources{buffer.data()};
-      for (std::size_t k = 0; k < pass.size(); ++k)
-        sources[k + 1] = &buffer[(pass[k].dy * stride + pass[k].dx) * bytes_];
-      size -= pass.back().dy * stride + pass.back().dx;
-      value_kernels().strongest_of(type_, polarity_, {sources.data(), pass.size() + 1}, size, buffer.data());
+    // The first layer's last pass writes the result itself.
+    const std::size_t in_place = plan.passes.size() - (layer.dz == 0 && !plan.passes.empty() ? 1 : 0);
+    const auto sources_of = [&](std::size_t pass, const char* origin) {
+      Sources sources;
+      sources.add(origin);
+      for (const Offset& offset : plan.passes[pass])
+        sources.add(origin + (offset.dy * stride + offset.dx) * bytes_);
+      return sources;
+    };
+    for (std::size_t pass = 0; pass < in_place; ++pass) {
+      size -= plan.passes[pass].back().dy * stride + plan.passes[pass].back().dx;
+      combine(sources_of(pass, buffer.data()), size, buffer.data());
     }
-
     for (Index y = tile.top; y < tile.top + tile.height; ++y) {
-      char* row = &buffer[((y - tile.top) * stride + plan.reach.dx + plan.origin.dx) * bytes_];
-      for (const Offset& extra : plan.extras) {
-        const Index begin = std::max(tile.left, -extra.dx);
-        const Index end = std::min(tile.left + tile.width, extent_.nx - extra.dx);
-        if (begin >= end || !extent_.has_row(0, y + extra.dy)) continue;
-        char* part = row + (begin - tile.left) * bytes_;
-        const auto source = [&](Index z) { return image_.at(pixel(z, y + extra.dy, begin + extra.dx)); };
-        const std::array<const void*, 3> sources{part, source(planes[0]), source(planes[1])};
-        value_kernels().strongest_of(type_, polarity_, {sources.data(), planes[0] == planes[1] ? 2U : 3U},
-                                     end - begin, part);
-      }
-      void* out = pixel_at(result_, pixel(tile.z, y, tile.left));
-      strongest_of(type_, polarity_, row, layer.dz == 0 ? row : out, tile.width, out);
+      const char* row = &buffer[((y - tile.top) * stride + plan.reach.dx + plan.origin.dx) * bytes_];
+      char* out = static_cast<char*>(pixel_at(result_, pixel(tile.z, y, tile.left)));
+      combine(in_place < plan.passes.size() ? sources_of(in_place, row)
+                                            : Sources{{row, layer.dz == 0 ? row : out}, 2},
+              tile.width, out);
+      add_extras(plan.extras, planes, tile, y, out);
     }
+  }
+
+  // Straight from the image, several at a time where they need no clipping.
+  void add_extras(const std::vector<Offset>& extras, const std::array<Index, 2>& planes, const Tile& tile,
+                  Index y, char* out) const {
+    Sources whole{{out}, 1};
+    for (const Offset& extra : extras) {
+      const Index begin = std::max(tile.left, -extra.dx);
+      const Index end = std::min(tile.left + tile.width, extent_.nx - extra.dx);
+      if (begin >= end || !extent_.has_row(0, y + extra.dy)) continue;
+      for (std::size_t k = 0; k < (planes[0] == planes[1] ? 1 : 2); ++k) {
+        const void* source = image_.at(pixel(planes[k], y + extra.dy, begin + extra.dx));
+        char* part = out + (begin - tile.left) * bytes_;
+        if (end - begin < tile.width) {
+          combine({{part, source}, 2}, end - begin, part);
+        } else if (whole.add(source) == whole.list.size()) {
+          combine(std::exchange(whole, {{out}, 1}), tile.width, out);
+        }
+      }
+    }
+    if (whole.count > 1) combine(whole, tile.width, out);
   }
 
   // The stronger of two planes, and the weakest value outside the image.
@@ -89,16 +125,16 @@ class FlatFilter {
             char* out) const {
     const Index begin = std::max<Index>(-left, 0);
     const Index end = std::min(width, extent_.nx - left);
-    for (Index y = top; y < top + rows; ++y, out += width * bytes_) {
-      if (!extent_.has_row(0, y)) {
-        fill_weakest(type_, polarity_, out, width);
-        continue;
-      }
-      if (begin > 0) fill_weakest(type_, polarity_, out, begin);
-      if (end < width) fill_weakest(type_, polarity_, out + end * bytes_, width - end);
-      strongest_of(type_, polarity_, image_.at(pixel(planes[0], y, left + begin)),
-                   image_.at(pixel(planes[1], y, left + begin)), end - begin, out + begin * bytes_);
+    Index written = 0;
+    for (Index y = std::max<Index>(top, 0); y < std::min(top + rows, extent_.ny); ++y) {
+      const Index start = (y - top) * width + begin;
+      if (start > written) fill_weakest(type_, polarity_, out + written * bytes_, start - written);
+      combine(
+          {{image_.at(pixel(planes[0], y, left + begin)), image_.at(pixel(planes[1], y, left + begin))}, 2},
+          end - begin, out + start * bytes_);
+      written = start + end - begin;
     }
+    fill_weakest(type_, polarity_, out + written * bytes_, rows * width - written);
   }
 
   const Dense& image_;
@@ -107,6 +143,7 @@ class FlatFilter {
   Image& result_;
   PixelType type_ = image_.type();
   Index bytes_ = size_of(type_);
+  std::array<Strongest, 3> kernels_{};
 };
 
 // Offsets longer than the image meet no pixel, so they are left out.
