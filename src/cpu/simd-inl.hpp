@@ -65,17 +65,22 @@ HWY_INLINE Vector<T> load_first(const T* source, Index count) {
   return load_first(Tag<T>(), source, count);
 }
 
-template <class T>
-HWY_INLINE void store_first(Vector<T> values, T* target, Index count) {
-  if (HWY_LIKELY(count >= kLanes<T>)) return store(values, target);
+template <class D>
+HWY_INLINE void store_first(hn::Vec<D> values, D d, hn::TFromD<D>* target, Index count) {
+  if (HWY_LIKELY(count >= static_cast<Index>(hn::Lanes(d)))) return hn::StoreU(values, d, target);
   if (count <= 0) return;
 #if HWY_TARGET <= HWY_AVX3
-  hn::BlendedStore(values, hn::FirstN(Tag<T>(), count), Tag<T>(), target);
+  hn::BlendedStore(values, hn::FirstN(d, count), d, target);
 #else
-  T lanes[kLanes<T>];
-  store(values, lanes);
-  std::memcpy(target, lanes, count * sizeof(T));
+  hn::TFromD<D> lanes[hn::MaxLanes(D())];
+  hn::StoreU(values, d, lanes);
+  std::memcpy(target, lanes, count * sizeof(lanes[0]));
 #endif
+}
+
+template <class T>
+HWY_INLINE void store_first(Vector<T> values, T* target, Index count) {
+  store_first(values, Tag<T>(), target, count);
 }
 
 /// Calls `body(first, lanes)` for whole vectors, with `lanes` a constant, and then for what is left.

@@ -55,10 +55,7 @@ void narrow_from_float(const float* values, Index count, float high, T* out) {
     Vector<float> raised = hn::Add(load_first(values + i, lanes), splat(0.5F));
     if constexpr (std::is_signed_v<T>) raised = hn::Floor(raised);
     const auto whole = hn::DemoteTo(narrow, hn::ConvertTo(Tag<std::int32_t>(), hn::Min(raised, splat(high))));
-    if (lanes == kLanes<float>) return hn::StoreU(whole, narrow, out + i);
-    T last[kLanes<float>];
-    hn::StoreU(whole, narrow, last);
-    std::copy_n(last, lanes, out + i);
+    store_first(whole, narrow, out + i, lanes);
   });
 }
 

@@ -76,6 +76,7 @@ def test_a_recipe_repeats_a_run_on_any_threads(voxtide, plate, tmp_path):
         ("diameter = 3,5", "line 1"),
         ("diameter = -3", "diameter must be at least"),
         ("format = 2", "format 1"),
+        ("", "holds no options"),
     ],
 )
 def test_a_wrong_recipe_is_a_wrong_call(voxtide, plate, tmp_path, text, message):

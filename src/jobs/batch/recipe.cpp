@@ -60,7 +60,9 @@ NucleiOptions read_recipe(const std::filesystem::path& path) {
   NucleiOptions options;
   std::string place;
   try {
-    for (const toml::table table = toml::parse(file); const auto& [key, node] : table) {
+    const toml::table table = toml::parse(file);
+    if (table.empty()) reject("holds no options");
+    for (const auto& [key, node] : table) {
       place = fmt::format("line {}: ", key.source().begin.line);
       read_option(key.str(), node, options);
     }

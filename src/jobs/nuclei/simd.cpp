@@ -12,7 +12,7 @@ HWY_BEFORE_NAMESPACE();
 namespace voxtide::HWY_NAMESPACE {
 namespace {
 
-// Plain loops, which the compiler vectorises for each target.
+// A plain loop, which the compiler vectorises for each target.
 void classify(const float* values, const float* background, const float* peak, float base, float fraction,
               float floor, Index count, std::uint8_t* HWY_RESTRICT mask,
               std::uint8_t* HWY_RESTRICT brightness) {
@@ -27,12 +27,16 @@ void classify(const float* values, const float* background, const float* peak, f
   }
 }
 
-void weigh(const float* depth, const std::uint8_t* brightness, float weight, Index count,
-           float* HWY_RESTRICT out) {
+void weigh(const float* depth, const std::uint8_t* brightness, float weight, Index count, float* out) {
   // A mask without background is infinitely deep.
   constexpr float kDeepest = 1e6;
-  for (Index x = 0; x < count; ++x)
-    out[x] = std::min(depth[x], kDeepest) * (1 - weight + weight / 255 * static_cast<float>(brightness[x]));
+  for_each_vector<float>(count, [=](Index x, Index lanes) {
+    const auto level = hn::PromoteTo(
+        Tag<std::int32_t>(), load_first(hn::Rebind<std::uint8_t, Tag<float>>(), brightness + x, lanes));
+    const Vector<float> factor =
+        hn::Add(splat(1 - weight), hn::Mul(splat(weight / 255), hn::ConvertTo(Tag<float>(), level)));
+    store_first(hn::Mul(hn::Min(load_first(depth + x, lanes), splat(kDeepest)), factor), out + x, lanes);
+  });
 }
 
 // Most vectors hold the background and at most one label, which saves a gather.

@@ -36,29 +36,37 @@ Basins weighted_basins(Image depth, Image brightness, const Field& field, const 
                            &brightness.pixels<std::uint8_t>()[row * width],
                            static_cast<float>(*options.valley_weight), width, out);
   };
+  // The background gets the greatest value, where the search for minima has nothing to do.
+  const double levels_per_pixel = 2048 / *options.diameter;
+  BlurOutput inverted{PixelType::uint16, UINT16_MAX / levels_per_pixel, -levels_per_pixel};
+  const auto minima_of = [&](const Image& relief) {
+    return mask_input("seeds",
+                      h_minima(relief, *options.split_depth * levels_per_pixel, {}, context.part(0.4, 0.8)),
+                      context);
+  };
+  const PerAxis sigma = field.across(*options.distance_smoothing, blocks.factors());
+  if (blocks.factors() == Factors{1, 1, 1}) {
+    parallel_rows(context.part(0, 0.2), blocks.full(),
+                  [&](Index row) { weigh(row, &depth.pixels<float>()[row * width]); });
+    Image relief = blur(Dense(std::move(depth)), sigma, inverted, context.part(0.2, 0.4));
+    BitImage minima = minima_of(relief);
+    return {std::move(relief), std::move(minima)};
+  }
+
   Image small = shrink(blocks, field.rank(), weigh, context.part(0, 0.2));
   depth = Image();
   brightness = Image();
+  inverted.type = PixelType::float32;
+  small = blur(Dense(std::move(small)), sigma, inverted, context.part(0.2, 0.4));
+  const BitImage minima = minima_of(convert(small, PixelType::uint16, context.part(0.4, 0.4)));
 
-  const double levels_per_pixel = 2048 / *options.diameter;
-  small = blur(Dense(std::move(small)), field.across(*options.distance_smoothing, blocks.factors()),
-               {.type = PixelType::float32, .gain = -levels_per_pixel}, context.part(0.2, 0.4));
-  Image relief(PixelType::int16, small.shape());
-  parallel_for(context.part(0.4, 0.4), small.size(), kTaskPixels, [&](Index first, Index last) {
-    write_pixels(&small.pixels<float>()[first], last - first, PixelType::int16, pixel_at(relief, first));
-  });
-  BitImage minima = mask_input(
-      "seeds", h_minima(relief, *options.split_depth * levels_per_pixel, {}, context.part(0.4, 0.8)),
-      context);
-  if (blocks.factors() == Factors{1, 1, 1}) return {std::move(relief), std::move(minima)};
-
-  Basins basins{Image(PixelType::int16, field.image.shape()), BitImage(blocks.full(), Fill::zeros)};
+  Basins basins{Image(PixelType::uint16, field.image.shape()), BitImage(blocks.full(), Fill::zeros)};
   const Index factor = blocks.factors()[2];
   parallel_for(
       context.part(0.8, 1), blocks.full().rows(), blocks.rows_per_task(), [&](Index first, Index last) {
         Enlarger enlarger(blocks, small.pixels<float>().data());
         for (Index row = first; row < last; ++row) {
-          write_pixels(enlarger.row(row), width, PixelType::int16, pixel_at(basins.relief, row * width));
+          write_pixels(enlarger.row(row), width, PixelType::uint16, pixel_at(basins.relief, row * width));
           Word* bits = basins.seeds.row(row);
           minima.for_each_run(blocks.small_row(row), [&](Index begin, Index end) {
             for (Index x = begin * factor; x < std::min(end * factor, width); ++x)

@@ -7,6 +7,23 @@
 
 namespace voxtide {
 
+namespace {
+
+template <class Real>
+void convert_through(const Dense& source, Index first, Index last, Image& result) {
+  constexpr Index kBlock = 1024;
+  alignas(64) Real values[kBlock];
+  for (Index start = first; start < last; start += kBlock) {
+    const Index count = std::min(kBlock, last - start);
+    read_pixels(source.type(), source.at(start), count, values);
+    if (result.type() == PixelType::boolean)
+      std::transform(values, values + count, values, [](Real value) { return value != 0; });
+    write_pixels(values, count, result.type(), pixel_at(result, start));
+  }
+}
+
+}  // namespace
+
 Image convert(const ImageView& image, PixelType type, const Context& context) {
   validate(context);
   require_grey_type("image", image.type());
@@ -15,15 +32,9 @@ Image convert(const ImageView& image, PixelType type, const Context& context) {
   if (!is_float(type)) require_no_nan("image", source, context);
   Image result(type, image.shape());
   parallel_for(context, result.size(), kTaskPixels, [&](Index first, Index last) {
-    constexpr Index kBlock = 1024;
-    double values[kBlock];
-    for (Index start = first; start < last; start += kBlock) {
-      const Index count = std::min(kBlock, last - start);
-      read_pixels(source.type(), source.at(start), count, values);
-      if (type == PixelType::boolean)
-        std::transform(values, values + count, values, [](double v) { return v != 0; });
-      write_pixels(values, count, type, pixel_at(result, start));
-    }
+    if (fits_float(source.type()) && fits_float(type))
+      return convert_through<float>(source, first, last, result);
+    convert_through<double>(source, first, last, result);
   });
   return result;
 }

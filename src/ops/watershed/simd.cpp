@@ -10,9 +10,6 @@ HWY_BEFORE_NAMESPACE();
 namespace voxtide::HWY_NAMESPACE {
 namespace {
 
-// These loops mix lane widths, which the compiler vectorises from plain code on blocks that stay in cache.
-constexpr Index kBlock = 1024;
-
 void read_run(PixelType type, const void* pixels, const std::uint32_t* HWY_RESTRICT markers, Index count,
               void* keys, void* levels) {
   visit_bits(type, [&]<class Key>(Key) {
@@ -26,73 +23,102 @@ void read_run(PixelType type, const void* pixels, const std::uint32_t* HWY_RESTR
   });
 }
 
-template <class Body>
-void for_each_block(const Patch& patch, Index first, Index last, const Body& body) {
-  visit_bits(patch.key_type, [&]<class Key>(Key) {
-    for (Index at = first; at < last; at += kBlock) {
-      const Key* levels = static_cast<const Key*>(patch.levels) + at;
-      const Index count = std::min(kBlock, last - at);
-      if (patch.link_type == PixelType::uint8) {
-        body(levels, patch.steps + at, static_cast<std::uint8_t*>(patch.links) + at, count);
-      } else {
-        body(levels, patch.steps + at, static_cast<std::uint32_t*>(patch.links) + at, count);
+// Levels, steps and links side by side in lanes of one width.
+template <class Key, class Link>
+struct Linker {
+  using Wide = std::conditional_t<sizeof(Key) == 8, std::uint64_t, std::uint32_t>;
+
+  template <class T>
+  static HWY_INLINE Vector<Wide> get(const T* values, Index count) {
+    const auto narrow = load_first(hn::Rebind<T, Tag<Wide>>(), values, count);
+    if constexpr (sizeof(T) == sizeof(Wide)) {
+      return narrow;
+    } else if constexpr (sizeof(T) == 1 && sizeof(Wide) == 8) {
+      return hn::PromoteTo(Tag<Wide>(), hn::PromoteTo(hn::Rebind<std::uint32_t, Tag<Wide>>(), narrow));
+    } else {
+      return hn::PromoteTo(Tag<Wide>(), narrow);
+    }
+  }
+
+  template <class T>
+  static HWY_INLINE void put(Vector<Wide> values, T* out, Index count) {
+    if constexpr (sizeof(T) == sizeof(Wide)) {
+      store_first(values, out, count);
+    } else if constexpr (sizeof(Wide) == 4) {
+      // TruncateTo from 32 to 8 bits gives wrong lanes on AVX3_DL in Highway 1.0.3.
+      const hn::Rebind<T, Tag<Wide>> narrow;
+      store_first(hn::DemoteTo(narrow, hn::BitCast(Tag<std::int32_t>(), values)), narrow, out, count);
+    } else {
+      const hn::Rebind<T, Tag<Wide>> narrow;
+      store_first(hn::TruncateTo(narrow, values), narrow, out, count);
+    }
+  }
+
+  static HWY_INLINE Vector<Wide> best_level(const Key* levels, std::span<const Index> offsets, Index count) {
+    Vector<Wide> best = splat<Wide>(0);
+    for (const Index offset : offsets) best = hn::Max(best, get(levels + offset, count));
+    return best;
+  }
+
+  static HWY_INLINE void link_plateaus(const Key* levels, std::uint32_t* steps, Link* links,
+                                       std::span<const Index> offsets, Index count) {
+    const auto open = hn::Ne(get(links, count), splat<Wide>(0));
+    if (hn::AllFalse(Tag<Wide>(), open)) return;
+    const Vector<Wide> own = get(levels, count);
+    Vector<Wide> equal = splat<Wide>(0);
+    Vector<Wide> bit = splat<Wide>(1);
+    for (const Index offset : offsets) {
+      equal = hn::Or(equal, hn::IfThenElseZero(hn::Eq(get(levels + offset, count), own), bit));
+      bit = hn::Add(bit, bit);
+    }
+    const auto entrance = hn::Gt(best_level(levels, offsets, count), own);
+    put(hn::IfThenElse(hn::And(open, entrance), splat<Wide>(kNoSteps), get(steps, count)), steps, count);
+    put(hn::IfThenElseZero(hn::AndNot(entrance, open), equal), links, count);
+  }
+
+  static HWY_INLINE void link_parents(const Key* levels, const std::uint32_t* steps, Link* links,
+                                      std::span<const Index> offsets, Index count) {
+    const auto reached = hn::Ne(get(steps, count), splat<Wide>(0));
+    Vector<Wide> parents = splat<Wide>(0);
+    if (!hn::AllFalse(Tag<Wide>(), reached)) {
+      const Vector<Wide> level = best_level(levels, offsets, count);
+      Vector<Wide> best = splat<Wide>(0);
+      Vector<Wide> bit = splat<Wide>(1);
+      for (const Index offset : offsets) {
+        const Vector<Wide> offered =
+            hn::IfThenElseZero(hn::Eq(get(levels + offset, count), level), get(steps + offset, count));
+        parents = hn::Or(hn::IfThenZeroElse(hn::Gt(offered, best), parents),
+                         hn::IfThenZeroElse(hn::Lt(offered, best), bit));
+        best = hn::Max(best, offered);
+        bit = hn::Add(bit, bit);
       }
+    }
+    put(hn::IfThenElseZero(reached, parents), links, count);
+  }
+};
+
+template <bool kParents, class Key, class Link>
+void link_range(const Patch& patch, Index first, Index last) {
+  using Kernel = Linker<Key, Link>;
+  const Key* levels = static_cast<const Key*>(patch.levels) + first;
+  std::uint32_t* steps = patch.steps + first;
+  Link* links = static_cast<Link*>(patch.links) + first;
+  for_each_vector<typename Kernel::Wide>(last - first, [=, offsets = patch.offsets](Index i, Index count) {
+    if constexpr (kParents) {
+      Kernel::link_parents(levels + i, steps + i, links + i, offsets, count);
+    } else {
+      Kernel::link_plateaus(levels + i, steps + i, links + i, offsets, count);
     }
   });
 }
 
-template <class Key>
-HWY_INLINE void best_levels(const Key* levels, std::span<const Index> offsets, Index count,
-                            Key* HWY_RESTRICT best) {
-  std::fill_n(best, count, 0);
-  for (const Index offset : offsets) {
-    for (Index i = 0; i < count; ++i) best[i] = std::max(best[i], levels[i + offset]);
-  }
-}
-
-void link_plateaus(const Patch& patch, Index first, Index last) {
-  for_each_block(patch, first, last,
-                 [&]<class Key, class Link>(const Key* HWY_RESTRICT levels, std::uint32_t* HWY_RESTRICT steps,
-                                            Link* HWY_RESTRICT links, Index count) {
-                   Key best[kBlock];
-                   Link equal[kBlock] = {};
-                   best_levels(levels, patch.offsets, count, best);
-                   Link bit = 1;
-                   for (const Index offset : patch.offsets) {
-                     for (Index i = 0; i < count; ++i) equal[i] |= levels[i + offset] == levels[i] ? bit : 0;
-                     bit <<= 1;
-                   }
-                   for (Index i = 0; i < count; ++i) {
-                     const bool open = links[i] != 0;
-                     const bool entrance = best[i] > levels[i];
-                     steps[i] |= open & entrance ? kNoSteps : 0;
-                     links[i] = equal[i] & static_cast<Link>(open & !entrance ? ~Link{0} : 0);
-                   }
-                 });
-}
-
-void link_parents(const Patch& patch, Index first, Index last) {
-  for_each_block(patch, first, last,
-                 [&]<class Key, class Link>(const Key* HWY_RESTRICT levels, std::uint32_t* HWY_RESTRICT steps,
-                                            Link* HWY_RESTRICT links, Index count) {
-                   Key best[kBlock];
-                   std::uint32_t best_steps[kBlock] = {};
-                   std::uint32_t parents[kBlock] = {};
-                   best_levels(levels, patch.offsets, count, best);
-                   std::uint32_t bit = 1;
-                   for (const Index offset : patch.offsets) {
-                     for (Index i = 0; i < count; ++i) {
-                       const std::uint32_t offered =
-                           steps[i + offset] & (levels[i + offset] == best[i] ? kNoSteps : 0);
-                       const std::uint32_t kept = offered > best_steps[i] ? 0 : parents[i];
-                       parents[i] = kept | (offered >= best_steps[i] ? bit : 0);
-                       best_steps[i] = std::max(best_steps[i], offered);
-                     }
-                     bit <<= 1;
-                   }
-                   for (Index i = 0; i < count; ++i)
-                     links[i] = static_cast<Link>(parents[i] & (steps[i] != 0 ? kNoSteps : 0));
-                 });
+template <bool kParents>
+void link(const Patch& patch, Index first, Index last) {
+  visit_bits(patch.key_type, [&]<class Key>(Key) {
+    if (patch.link_type == PixelType::uint8)
+      return link_range<kParents, Key, std::uint8_t>(patch, first, last);
+    link_range<kParents, Key, std::uint32_t>(patch, first, last);
+  });
 }
 
 void mark_lines(const std::uint32_t* own, const std::uint32_t* other, Index count,
@@ -104,7 +130,7 @@ void mark_lines(const std::uint32_t* own, const std::uint32_t* other, Index coun
 }  // namespace
 
 const FloodKernels& flood_kernels() {
-  static constexpr FloodKernels kKernels{read_run, link_plateaus, link_parents, mark_lines};
+  static constexpr FloodKernels kKernels{read_run, link<false>, link<true>, mark_lines};
   return kKernels;
 }
 
