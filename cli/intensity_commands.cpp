@@ -65,7 +65,8 @@ void add_threshold(Commands& commands) {
     }
     const bool two_levels = upper || bounds.upper != Bounds().upper;
     bounds.upper = upper.value_or(bounds.upper);
-    if (!in.output.empty()) in.save(binarize(in.image(), bounds, in.context));
+    const Image mask = binarize(in.image(), bounds, in.context);
+    if (!in.output.empty()) in.save(mask);
     fmt::print("{}{}\n", bounds.lower, two_levels ? fmt::format(" {}", bounds.upper) : "");
   });
 }

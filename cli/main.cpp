@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <csignal>
 
 #include "command.hpp"
@@ -23,13 +24,33 @@ void declare(CLI::App& app, Argument& argument) {
           app.add_flag(names, value, argument.help);
         } else {
           CLI::Option* option = app.add_option(names, value, argument.help)->required(argument.required);
-          if constexpr (std::is_same_v<T, std::vector<double>>) option->delimiter(',');
+          // An unset shell variable must not pass for the default.
+          option->check([](const std::string& text) { return text.empty() ? "is empty" : ""; });
+          if constexpr (std::is_same_v<T, std::vector<double>>)
+            option->delimiter(',')->allow_extra_args(false);
           if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
             if (!argument.required) option->capture_default_str();
           }
         }
       },
       argument.value);
+}
+
+// The arguments in the parser's order, which is backwards. Numbers in a row, as in "--spacing 2 0.5 0.5",
+// become one list.
+Strings words_of(int argc, char** argv) {
+  const auto is_number = [](const std::string& word) {
+    double value = 0;
+    return !word.empty() &&
+           std::from_chars(word.data(), word.data() + word.size(), value).ptr == word.data() + word.size();
+  };
+  Strings words;
+  for (int k = 1; k < argc; ++k) {
+    const bool continues =
+        k > 1 && is_number(argv[k - 1]) && is_number(argv[k]) && !std::filesystem::exists(argv[k]);
+    continues ? words.back() += fmt::format(",{}", argv[k]) : words.emplace_back(argv[k]);
+  }
+  return {words.rbegin(), words.rend()};
 }
 
 // Lists each option under its first spelling alone.
@@ -64,16 +85,21 @@ int run(int argc, char** argv) {
     parser->add_option("--device", context.device, "Where to run")->capture_default_str();
   }
   try {
-    app.parse(argc, argv);
+    app.parse(words_of(argc, argv));
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
-    say_error(fmt::format("{} (see --help)", error.what()));
+    const bool unknown = app.get_subcommands().empty() && argc > 1;
+    say_error(fmt::format("{} (see --help)",
+                          unknown ? fmt::format("'{}' is not a command", argv[1]) : error.what()));
     return kWrongCall;
   }
   for (const Command& command : commands.all()) {
     if (!app.got_subcommand(command.name)) continue;
     validate(context);
-    return command.run(context);
+    const int status = command.run(context);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw FileError("standard output", "cannot be written");
+    return status;
   }
   std::cerr << app.help();
   return kWrongCall;

@@ -25,6 +25,10 @@ int run_batch(const Strings& inputs, const fs::path& output, const NucleiOptions
   const BatchSummary summary =
       nuclei_batch({inputs.begin(), inputs.end()}, output, options, {on_field, check_interrupt}, context);
 
+  if (summary.kept_earlier_run) {
+    say(fmt::format("No image could be done, so the earlier results in {} are unchanged.", output.string()));
+    return kInputFailed;
+  }
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
   const Index good = summary.fields - summary.failed;
   say(fmt::format("Found {} nuclei in {} image{} in {:.2f} s{}.", summary.objects, good, good == 1 ? "" : "s",

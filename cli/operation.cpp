@@ -73,6 +73,9 @@ std::vector<fs::path> Operation::plan_outputs() const {
   if (inputs_.size() > 1 && !into_folder)
     throw InvalidArgument(
         fmt::format("output must be a folder for {} inputs, not {}", inputs_.size(), output_));
+  if (!into_folder && extension_ == ".tif" && !has_image_extension(output_)) {
+    throw InvalidArgument(fmt::format("output must end in .tif or .png, or be a folder, not {}", output_));
+  }
   std::vector<fs::path> outputs;
   for (const std::string& name : result_names({inputs_.begin(), inputs_.end()})) {
     outputs.push_back(into_folder ? fs::path(output_) / (name + extension_) : fs::path(output_));
@@ -89,6 +92,7 @@ int Operation::run(const std::function<void(const Input&)>& body, const Context&
   const std::vector<fs::path> outputs = plan_outputs();
   ProgressBar bar(std::chrono::milliseconds(300));
   int status = kSuccess;
+  std::size_t refused = 0;
   for (std::size_t k = 0; k < inputs_.size(); ++k) {
     Context watched = context;
     watched.progress = [&](double done) {
@@ -110,11 +114,15 @@ int Operation::run(const std::function<void(const Input&)>& body, const Context&
       fail(error.what());
     } catch (const InvalidImage& error) {
       fail(fmt::format("{}: {}", inputs_[k], error.what()));
+    } catch (const InvalidArgument& error) {
+      // An option can suit some inputs and not others, such as a spacing of three values.
+      fail(fmt::format("{}: {}", inputs_[k], error.what()));
+      ++refused;
     } catch (const OutOfMemory& error) {
       fail(fmt::format("{}: {}", inputs_[k], error.what()));
     }
   }
-  return status;
+  return refused == inputs_.size() ? kWrongCall : status;
 }
 
 }  // namespace voxtide::cli

@@ -34,8 +34,8 @@ struct FieldReport {
 struct BatchHooks {
   /// Called for each field in order, one call at a time, with the number of fields in all.
   std::function<void(const FieldReport&, Index fields)> on_field;
-  /// Called often, from any thread. An exception that is not a voxtide::Error stops the run, and leaves no
-  /// table.
+  /// Called often, from any thread. An exception that is not a voxtide::Error stops the run, which then
+  /// writes no table.
   std::function<void()> checkpoint;
 };
 
@@ -43,6 +43,8 @@ struct BatchSummary {
   Index fields = 0;
   Index failed = 0;
   Index objects = 0;
+  /// Every field failed, so the results that the folder already held were left as they were.
+  bool kept_earlier_run = false;
   /// The range of each parameter over the fields.
   NucleiOptions least;
   NucleiOptions most;

@@ -39,17 +39,25 @@ void gather_rows(const std::vector<const char*>& rows, Index width, Index stride
   }
 }
 
+// ImageJ keeps labels as floats.
+template <class T>
+bool is_label(T value) {
+  if constexpr (std::is_integral_v<T>) {
+    return std::in_range<std::uint32_t>(value);
+  } else {
+    return value >= 0 && value < T{0x1p32} && value == static_cast<T>(static_cast<Index>(value));
+  }
+}
+
 template <class T>
 void narrow_labels(std::string_view name, const T* source, Index count, std::uint32_t* out) {
-  bool fit = true;
-  for (Index i = 0; i < count; ++i) {
-    fit &= std::in_range<std::uint32_t>(source[i]);
-    out[i] = static_cast<std::uint32_t>(source[i]);  // NOLINT(bugprone-signed-char-misuse)
+  const T* wrong = std::find_if_not(source, source + count, [](T value) { return is_label(value); });
+  if (wrong == source + count) {
+    std::transform(source, source + count, out, [](T value) { return static_cast<std::uint32_t>(value); });
+    return;
   }
-  for (Index i = 0; !fit && i < count; ++i) {
-    if (!std::in_range<std::uint32_t>(source[i]))
-      reject_image("{} must be 0 to 2^32 - 1, but holds {}", name, source[i]);
-  }
+  if constexpr (std::is_integral_v<T>) reject_image("{} must be 0 to 2^32 - 1, but holds {}", name, *wrong);
+  throw InvalidType(fmt::format("{} must hold integers from 0 to 2^32 - 1, but holds {}", name, *wrong));
 }
 
 }  // namespace
@@ -77,9 +85,6 @@ Dense::Dense(const ImageView& image, const Context& context)
 Dense::Dense(Image image) : owned_(std::move(image)), view_(owned_.view()) {}
 
 Dense Dense::labels(std::string_view name, const ImageView& image, const Context& context) {
-  if (is_float(image.type())) {
-    throw InvalidType(fmt::format("{} must hold integers, not {}", name, name_of(image.type())));
-  }
   Dense source(image, context);
   if (image.type() == PixelType::uint32) return source;
   if (image.type() == PixelType::int32 && finite_range(name, source, context).low >= 0) {
@@ -89,9 +94,8 @@ Dense Dense::labels(std::string_view name, const ImageView& image, const Context
   Image result(PixelType::uint32, image.shape());
   parallel_for(context, result.size(), kTaskPixels, [&](Index first, Index last) {
     std::uint32_t* out = result.pixels<std::uint32_t>().data() + first;
-    visit_any(image.type(), [&]<class T>(T) {
-      if constexpr (std::is_integral_v<T>) narrow_labels(name, source.data<T>() + first, last - first, out);
-    });
+    visit_any(image.type(),
+              [&]<class T>(T) { narrow_labels(name, source.data<T>() + first, last - first, out); });
     if (image.type() == PixelType::boolean)
       std::transform(out, out + (last - first), out, [](auto v) { return v != 0; });
   });

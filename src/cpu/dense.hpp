@@ -14,8 +14,7 @@ class Dense {
   Dense(const ImageView& image, const Context& context);
   explicit Dense(Image image);
 
-  /// Labels of any integer type, or booleans, as uint32. Throws for floats and for values outside 0 to 2^32
-  /// - 1.
+  /// Labels of any type as uint32. Throws for values that are not whole numbers from 0 to 2^32 - 1.
   static Dense labels(std::string_view name, const ImageView& image, const Context& context);
 
   const ImageView& view() const { return view_; }

@@ -24,6 +24,13 @@ const double* LineEnvelope::solve() {
   return out_.data() + 1;
 }
 
+void LineEnvelope::solve_in_place(float* line, Index stride) {
+  const Index length = std::ssize(in_) - 2;
+  for (Index i = 0; i < length; ++i) input()[i] = line[i * stride];
+  const double* solved = solve();
+  for (Index i = 0; i < length; ++i) line[i * stride] = static_cast<float>(solved[i]);
+}
+
 // The parabolas that show are the lower convex hull of the points (q, in[q] + weight q^2), which needs no
 // division.
 void LineEnvelope::solve_parabolas() {
@@ -116,11 +123,28 @@ void RowEnvelope::solve(float* out) {
   std::copy_n(exact_.solve(), length_, out);
 }
 
+namespace {
+
+// Too few to fill a block of the search.
+void envelope_of_few_columns(float* image, Index size, Index length, Index stride, const Cone& cone,
+                             const Context& context) {
+  parallel_for(context, size / length, rows_per_task(length), [&](Index first, Index last) {
+    LineEnvelope exact(cone, length);
+    for (Index line = first; line < last; ++line) {
+      exact.solve_in_place(image + line / stride * length * stride + line % stride, stride);
+    }
+  });
+}
+
+}  // namespace
+
 void envelope_of_columns(float* image, const Extent& extent, int axis, const Cone& cone,
                          const Context& context) {
   const Index length = axis == 0 ? extent.nz : extent.ny;
   const Index stride = axis == 0 ? extent.ny * extent.nx : extent.nx;
   if (length == 1 || extent.size() == 0) return;
+  if (stride < kSearchBlock / 8)
+    return envelope_of_few_columns(image, extent.size(), length, stride, cone, context);
   const Index strips = divide_up(stride, kSearchBlock);
   const Index reach = search_reach(length);
   const Index sheets = extent.size() / (length * stride);
@@ -140,11 +164,7 @@ void envelope_of_columns(float* image, const Extent& extent, int axis, const Con
         std::memcpy(lines + i * kSearchBlock, columns + i * stride, width * sizeof(float));
       if (envelope_kernels().search(cone, lines, kSearchBlock, length, width, reach, columns, stride))
         continue;
-      for (Index x = 0; x < width; ++x) {
-        for (Index i = 0; i < length; ++i) exact.input()[i] = lines[i * kSearchBlock + x];
-        const double* solved = exact.solve();
-        for (Index i = 0; i < length; ++i) lines[i * kSearchBlock + x] = static_cast<float>(solved[i]);
-      }
+      for (Index x = 0; x < width; ++x) exact.solve_in_place(lines + x, kSearchBlock);
       for (Index i = 0; i < length; ++i)
         std::memcpy(columns + i * stride, lines + i * kSearchBlock, width * sizeof(float));
     }

@@ -33,6 +33,9 @@ class LineEnvelope {
   double* input() { return in_.data() + 1; }
   const double* solve();
 
+  /// All three steps, on floats that lie `stride` apart.
+  void solve_in_place(float* line, Index stride);
+
   /// After `solve` with the Euclidean metric, and where the result is finite: the q that gave it, the least
   /// at a tie.
   Index winner(Index x) const { return winners_[x + 1] - 1; }

@@ -59,10 +59,17 @@ inline bool fits_float(PixelType type) { return size_of(type) < 4 || type == Pix
 /// The least and greatest value. Throws InvalidArgument, naming the image, on NaN or infinity.
 ValueRange finite_range(std::string_view name, const Dense& image, const Context& context);
 
+/// As `finite_range`, for arithmetic in float32, which must not overflow.
+ValueRange moderate_range(std::string_view name, const Dense& image, const Context& context);
+
+/// The least and greatest value. Throws InvalidArgument, naming the image, on NaN.
+ValueRange value_range(std::string_view name, const Dense& image, const Context& context);
+
 /// Throws InvalidArgument, naming the image, on NaN.
 void require_no_nan(std::string_view name, const Dense& image, const Context& context);
 
-/// The checked input of an operation on grey values: of a usable rank and type, dense, and free of NaN.
+/// The checked input of an operation on grey values: of a usable rank and type, dense, free of NaN, and with
+/// booleans as 0 and 1.
 Dense grey_input(std::string_view name, const ImageView& image, const Context& context);
 
 }  // namespace voxtide

@@ -52,7 +52,8 @@ TEST(ClearBorder, KeepsATouchingNeighbourAndRefusesOtherValues) {
   EXPECT_TRUE(same(clear_border(Grid({4}, {7, 4e9, 0, 0}).as(PixelType::int64)), Grid({4}, {0, 4e9, 0, 0})));
   EXPECT_TRUE(fails_with("labels must be 0 to", [] { clear_border(Grid({1}, -1).as(PixelType::int8)); }));
   EXPECT_TRUE(
-      fails_with("labels must hold integers", [] { clear_border(Grid({1}).as(PixelType::float32)); }));
+      fails_with("labels must hold integers", [] { clear_border(Grid({1}, 0.5).as(PixelType::float32)); }));
+  EXPECT_TRUE(same(clear_border(Grid({3}, {7, 9, 0}).as(PixelType::float32)), Grid({3}, {0, 9, 0})));
 }
 
 }  // namespace

@@ -245,7 +245,7 @@ TEST(Measure, NoObjectsGiveEveryColumn) {
 TEST(Measure, RejectsBadArguments) {
   const Image labels = Image::zeros(uint8, {3, 11});
   EXPECT_TRUE(fails_with("labels must have 2 or 3", [] { measure(Image::zeros(uint8, {4})); }));
-  EXPECT_TRUE(fails_with("labels must hold integers", [] { measure(Image::zeros(float32, {0, 2})); }));
+  EXPECT_TRUE(fails_with("labels must hold integers", [] { measure(Grid({1, 2}, 0.5).as(float32)); }));
   EXPECT_TRUE(fails_with("holds -1", [] { measure(Grid({2, 2}, -1).as(int32)); }));
   EXPECT_TRUE(fails_with("intensity has shape (3, 3)", [&] {
     measure(labels, {{Image::zeros(uint8, {3, 3})}});

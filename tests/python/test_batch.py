@@ -137,6 +137,24 @@ def test_an_input_is_never_overwritten(voxtide, plate, tmp_path):
     assert contents(tmp_path / "out") == before
 
 
+def test_a_rerun_replaces_results_only_with_results(voxtide, plate, tmp_path):
+    voxtide("nuclei", plate, "-o", "out")
+    before = contents(tmp_path / "out")
+    for mistake in (["typo"], [plate, "--channel", 3]):
+        assert "unchanged" in voxtide("nuclei", *mistake, "-o", "out", status=1).stderr
+        assert contents(tmp_path / "out") == before
+    voxtide("nuclei", plate, "-o", "out", "--diameter", 12)
+    voxtide("nuclei", plate, "-o", "fresh", "--diameter", 12)
+    assert contents(tmp_path / "out") == contents(tmp_path / "fresh") != before
+
+
+def test_stacks_among_fields_get_a_table_of_their_own(voxtide, plate, tmp_path):
+    vt.imwrite(plate / "stack.tif", np.stack([IMAGE] * 5), spacing=0.5)
+    assert "objects_3d.csv" in voxtide("nuclei", plate, "-o", "out").stderr
+    assert "area" in rows(tmp_path / "out/objects.csv")[0]
+    assert "volume" in rows(tmp_path / "out/objects_3d.csv")[0]
+
+
 def test_a_full_disk_leaves_nothing_half_written(voxtide, plate, tmp_path):
     limit = (3000, 3000)
     voxtide(
@@ -148,10 +166,16 @@ def test_a_full_disk_leaves_nothing_half_written(voxtide, plate, tmp_path):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit),
     )
     left = contents(tmp_path / "out")
-    assert not any(path.name.startswith(".") or path.stem.startswith("P_A01") for path in left)
+    assert not any(path.name.startswith(".") or path.match("overlays/P_A01*") for path in left)
+    for path in left:
+        assert path.suffix != ".tif" or vt.imread(tmp_path / "out" / path).ndim == 2
 
 
-def test_a_terminal_gets_a_bar_and_ctrl_c_leaves_only_whole_files(plate, tmp_path):
+@pytest.mark.parametrize("rerun", [False, True])
+def test_a_terminal_gets_a_bar_and_ctrl_c_loses_nothing(voxtide, plate, tmp_path, rerun):
+    if rerun:
+        voxtide("nuclei", plate, "-o", "out")
+    before = contents(tmp_path / "out")
     for index in range(2000):
         os.link(plate / "P_A01_s2_w1.tif", plate / f"{index}.tif")
     reader, terminal = pty.openpty()
@@ -163,7 +187,9 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_leaves_only_whole_files(plate, tmp_pat
     os.close(reader)
     os.close(terminal)
     assert process.returncode == -signal.SIGINT
-    for path in contents(tmp_path / "out"):
+    after = contents(tmp_path / "out")
+    assert {path: after[path] for path in before} == before
+    for path in after.keys() - before.keys():
         assert vt.imread(tmp_path / "out" / path).shape[:2] == IMAGE.shape
 
 

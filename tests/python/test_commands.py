@@ -1,5 +1,6 @@
 """Each command gives what the Python call gives, defaults included."""
 
+import os
 import re
 
 import numpy as np
@@ -27,7 +28,8 @@ EQUIVALENTS = {
         vt.subtract_background(GREY, 9, "exact_ball", True)
     ),
     "gaussian grey.tif --sigma 1,2": lambda: vt.gaussian(GREY, (1, 2)),
-    "erode grey.tif --radius 4": lambda: vt.erode(GREY, 4),
+    "gaussian --sigma 1 2 grey.tif": lambda: vt.gaussian(GREY, (1, 2)),
+    "erode --radius 4 grey.tif": lambda: vt.erode(GREY, 4),
     "dilate mask.tif --radius 4 --shape box": lambda: vt.dilate(MASK, 4, "box"),
     "threshold grey.tif": lambda: vt.binarize(GREY, vt.threshold(GREY)),
     "threshold grey.tif --lower 500 --upper 900": lambda: vt.binarize(GREY, 500, 900),
@@ -113,6 +115,23 @@ def test_several_inputs_go_to_a_folder_and_fail_alone(voxtide, tmp_path):
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["grey.tif"]
 
 
+def test_an_option_that_suits_only_some_inputs_fails_those(voxtide, tmp_path):
+    vt.imwrite(tmp_path / "stack.tif", np.stack([MASK] * 5))
+    assert (
+        "mask.tif"
+        in voxtide("distance", "mask.tif", "stack.tif", "--spacing", "2,1,1", "-o", "out", status=1).stderr
+    )
+    assert (tmp_path / "out/stack.tif").exists()
+
+
+def test_an_empty_argument_and_a_full_standard_output_are_errors(voxtide):
+    assert "empty" in voxtide("nuclei", "grey.tif", "-o", "", status=2).stderr
+    done = voxtide(
+        "threshold", "grey.tif", status=1, preexec_fn=lambda: os.dup2(os.open("/dev/full", os.O_WRONLY), 1)
+    )
+    assert "standard output" in done.stderr
+
+
 def test_a_format_refuses_labels_that_it_cannot_hold(voxtide, tmp_path):
     dots = np.zeros((600, 600), bool)
     dots[::2, ::2] = True
@@ -125,7 +144,9 @@ def test_a_format_refuses_labels_that_it_cannot_hold(voxtide, tmp_path):
     ("line", "message"),
     [
         ("", "Usage"),
-        ("polish grey.tif", "polish"),
+        ("polish grey.tif", "'polish' is not a command"),
+        ("label mask.tif -o out.xyz", "output must end"),
+        ("threshold grey.tif --lower 5 --upper 1", "upper"),
         ("gaussian grey.tif -o out.tif", "--sigma"),
         ("gaussian grey.tif --sigma -1 -o out.tif", "sigma"),
         ("gaussian grey.tif --sigma 1 -o ./grey.tif", "overwrite"),

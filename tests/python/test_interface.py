@@ -24,7 +24,7 @@ CALLS = {
     "dilate": lambda a, **k: vt.dilate(a, 3, "box", **k),
     "histogram": vt.histogram,
     "threshold": vt.threshold,
-    "binarize": lambda a, **k: vt.binarize(a, 600, **k),
+    "binarize": lambda a, **k: vt.binarize(a, 0, 600, **k),
     "reconstruct": lambda a, **k: vt.reconstruct(a[::-1], a, **k),
     "fill_holes": vt.fill_holes,
     "h_maxima": lambda a, **k: vt.h_maxima(a, 50, **k),
@@ -65,6 +65,12 @@ def test_any_layout_gives_the_answer_of_its_copy(call):
 
 
 @every_call
+def test_any_nonzero_byte_is_true(call):
+    mask = IMAGE > 600
+    assert_equal(call((mask * (1 + IMAGE % 255)).astype("u1").view(bool)), call(mask))
+
+
+@every_call
 def test_nan_is_an_error_that_names_the_argument(call):
     image = IMAGE.astype("f4")
     image[-1, -1] = np.nan
@@ -95,6 +101,8 @@ def test_threads_device_and_progress(call):
         (lambda: vt.gaussian(IMAGE, "wide"), TypeError, "sigma"),
         (lambda: vt.gaussian(IMAGE, (1, 2, 3)), ValueError, "sigma"),
         (lambda: vt.gaussian(np.full((2, 2), 2**40), 1), TypeError, "image is int64"),
+        (lambda: vt.gaussian(np.full((2, 2), 3e38, "f4"), 1), ValueError, "image holds 3e"),
+        (lambda: vt.nuclei(IMAGE * 1e300), ValueError, "image holds .* limit"),
         (lambda: vt.erode(IMAGE, -1), ValueError, "radius"),
         (lambda: vt.erode(IMAGE, 1, "star"), ValueError, "shape must be one of ball, box, not 'star'"),
         (lambda: vt.label(np.zeros((2,) * 4)), ValueError, r"mask.*\(2, 2, 2, 2\)"),

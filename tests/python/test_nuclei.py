@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
 
 import voxtide as vt
 from bench.accuracy import f1, scores
@@ -40,13 +41,15 @@ def empty_fields(side):
         random.poisson(500 + 400 * x),
         random.integers(0, 256, x.shape),
     )
+    yield from ((200 * vignette).astype("u1") * np.uint16(257), np.pad(500 + 5 * noise, ((50, 0), (50, 0))))
+    yield from (500 + 5 * noise + 40 * (x > 0.5), 100 + 5 * noise + 300 * (np.hypot(y - 0.2, x - 0.2) < 0.77))
     yield random.poisson(0.1, x.shape).astype("f4")
     yield 10 * noise + 30_000 * (random.random(x.shape) < 2e-4)
 
 
 @pytest.mark.parametrize("side", [64, 256, 1100])
 def test_a_field_without_nuclei_is_empty(side):
-    assert [vt.nuclei(field).count for field in empty_fields(side)] == [0] * 13
+    assert [vt.nuclei(field).count for field in empty_fields(side)] == [0] * 17
 
 
 @pytest.mark.parametrize(("side", "radius"), [(64, 12), (200, 30), (512, 120), (1500, 9)])
@@ -70,6 +73,26 @@ def test_glaring_debris_does_not_set_the_scale():
     image = IMAGE.copy()
     image[200:340, 200:340] = 65_535
     assert f1(vt.nuclei(image).labels, TRUTH) > 0.85
+
+
+def test_an_empty_margin_is_not_background():
+    assert_array_equal(vt.nuclei(np.pad(IMAGE + 5000, 10)).labels, np.pad(FOUND.labels, 10))
+    turned, truth = ndimage.rotate(IMAGE + 5000, 5, order=1), ndimage.rotate(TRUTH, 5, order=0)
+    assert f1(vt.nuclei(turned).labels, truth) > 0.95
+
+
+def test_interpolated_noise_does_not_set_the_scale():
+    image, truth = vt.sample_nuclei((400, 400), count=5, diameter=40)
+    assert vt.nuclei(ndimage.zoom(image, 2, order=1)).count == truth.max()
+
+
+def test_a_small_max_size_asks_for_small_objects():
+    image = IMAGE.copy()
+    image[TRUTH == 0] = 350
+    image[3:12, 3:12] = 2000
+    found = vt.nuclei(image, max_size=90)
+    assert found.labels[7, 7] > 0
+    assert_array_equal(vt.nuclei(image, **found.parameters).labels, found.labels)
 
 
 def test_the_table_measures_the_labels_on_raw_pixels():

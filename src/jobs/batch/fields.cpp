@@ -15,7 +15,7 @@ namespace {
 
 void read_well(FieldFile& field) {
   // ImageXpress _A01_s1, Cellomics _D03f00, Yokogawa _A01_T0001F001; then Harmony r05c14f02.
-  static const std::regex lettered(R"((?:^|_)([A-P])(\d\d)(?:(?:_s|f|_T\d{4}F)(\d{1,6})|_w\d|$))");
+  static const std::regex lettered(R"((?:^|_)([A-P])(\d\d)(?:(?:_s|f|_T\d{4}F)(\d{1,6})|_w\d|\.|$))");
   static const std::regex numbered(R"(^r(0[1-9]|1[0-6])c(\d\d)f(\d{1,6}))");
   const std::string name = field.path.stem();
   std::smatch match;

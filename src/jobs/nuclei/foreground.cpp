@@ -35,22 +35,33 @@ Noise measure_noise(const Image& smooth, const Blocks& blocks, const Image& back
   return background_noise(heights, object_level);
 }
 
+// The sizes of some second differences of the raw pixels.
+std::vector<float> sample_bends(const Field& field) {
+  std::vector<float> bends{0};
+  for_each_sample(std::max<Index>(field.image.view().size() - 2, 0), kNoiseSamples, [&](Index i) {
+    std::array<double, 3> row{};
+    read_pixels(field.image.type(), field.image.at(i), 3, row.data());
+    bends.push_back(static_cast<float>(std::abs((row[0] - row[1]) - (row[1] - row[2]))));
+  });
+  std::ranges::sort(bends);
+  return bends;
+}
+
 // What white noise in the raw pixels leaves after the blur. Unlike a spread of values, it holds for noise
 // that is clipped at zero, or that consists of single photons.
-double blurred_pixel_noise(const Field& field, double sigma) {
-  std::vector<float> bends;
-  for_each_sample(field.image.view().size() - 2, kNoiseSamples, [&](Index i) {
-    std::array<float, 3> row{};
-    read_pixels(field.image.type(), field.image.at(i), 3, row.data(), field.offset);
-    bends.push_back(std::abs(row[0] - 2 * row[1] + row[2]));
-  });
-  if (bends.empty()) return 0;
-  // The largest differences are edges.
-  const float limit = quantile<float>(bends, 0.93);
+double blurred_pixel_noise(const std::vector<float>& bends, const Field& field, double sigma) {
+  const float edge = bends[bends.size() * 93 / 100];
   double sum = 0;
-  for (const float bend : bends) sum += std::pow(std::min(bend, limit), 2);
+  for (const float bend : bends) sum += std::pow(std::min(bend, edge), 2);
   const double pixels_averaged = field.pixels_in_cube(2 * std::sqrt(std::numbers::pi) * sigma);
   return std::sqrt(sum / static_cast<double>(bends.size()) / 6 / pixels_averaged);
+}
+
+// Rounding turns a smooth background into stairs, as high as the least step between grey levels.
+double stair_height(const std::vector<float>& bends, const Image& background, const Context& context) {
+  const ValueRange range = value_range("image", Dense(background.view(), context), context);
+  const auto step = std::ranges::upper_bound(bends, 1e-5 * (range.high - range.low));
+  return std::min<double>(step == bends.end() ? 0 : *step, range.high - range.low);
 }
 
 // How much the background typically changes over the ball's radius. An opening falls short by about that much
@@ -72,15 +83,30 @@ double shading(const Image& background, const Extent& extent, double radius) {
   return quantile<float>(changes, 0.5);
 }
 
-// The height of a rather dim nucleus: a low quantile of the peaks, over the blocks that lie in objects.
-double typical_contrast(const Image& heights, const Image& peaks, float base, float least, float fraction) {
+// The peak nearby, for a sample of the blocks that lie in objects.
+std::vector<float> peaks_of_objects(const Image& heights, const Image& peaks, float base, float least,
+                                    float fraction) {
   const float* height = heights.pixels<float>().data();
   const float* peak = peaks.pixels<float>().data();
   std::vector<float> found;
   for_each_sample(heights.size(), kBlockSamples, [&](Index i) {
     if (height[i] - base > std::max(fraction * (peak[i] - base), least)) found.push_back(peak[i] - base);
   });
-  return found.empty() ? 0 : quantile<float>(found, 0.3);
+  return found;
+}
+
+// Smoothing leaves a ridge along a step in the background, such as a well's edge or a seam. Where the
+// background rises far more steeply than it usually does, it is lifted to its high side.
+void cover_steps(Image& background, std::vector<double> sigma, const Context& context) {
+  for (double& value : sigma) value *= 3;
+  Image rise = dilate(background, sigma, {}, context);
+  subtract(rise, background, context);
+  std::vector<float> rises;
+  for_each_sample(rise.size(), 512, [&](Index i) { rises.push_back(rise.pixels<float>()[i]); });
+  const float usual = 15 * quantile<float>(rises, 0.5);
+  std::ranges::transform(
+      background.pixels<float>(), rise.pixels<float>(), background.pixels<float>().begin(),
+      [&](float level, float more) { return level + std::clamp(2 * (more - usual), 0.0F, more); });
 }
 
 // A level that parts objects from the background, and that a few very bright pixels do not drag up.
@@ -95,7 +121,8 @@ double robust_level(const Image& heights, const Context& context) {
 
 }  // namespace
 
-Image find_background(const Image& image, const std::vector<double>& radius, const Context& context) {
+Image find_background(const Image& image, const std::vector<double>& radius, Steps steps,
+                      const Context& context) {
   const Dense pixels(image.view(), context);
   Factors factors{1, 1, 1};
   std::vector<double> reach;
@@ -107,9 +134,10 @@ Image find_background(const Image& image, const std::vector<double>& radius, con
     sigma.push_back(reach.back() / 5);
   }
   const Blocks blocks(pixels.extent(), factors);
-  const Image small =
+  Image small =
       gaussian(dilate(erode(shrink(blocks, pixels, 0, context), reach, {}, context), reach, {}, context),
                sigma, context);
+  if (steps == Steps::covered) cover_steps(small, sigma, context);
   return enlarge(blocks, small, context);
 }
 
@@ -131,28 +159,39 @@ Foreground find_foreground(const Field& field, NucleiOptions& options, const Con
   const Blocks blocks = field.blocks(std::max(radius / 3, 2.0));
   const auto in_blocks = [&](double length) { return field.along_axes(length, blocks.factors()); };
   Image heights = shrink(blocks, Dense(smooth.view(), middle), 0, middle);
-  Image background = find_background(heights, in_blocks(*options.ball_radius), middle);
+  Image background = find_background(heights, in_blocks(*options.ball_radius), Steps::covered, middle);
   subtract(heights, background, middle);
   const double object_level = robust_level(heights, middle);
   Noise noise = measure_noise(smooth, blocks, background, object_level);
+  const std::vector<float> bends = sample_bends(field);
   noise.deviation =
-      std::max(noise.deviation, static_cast<float>(blurred_pixel_noise(field, *options.smoothing)));
+      std::max(noise.deviation, static_cast<float>(blurred_pixel_noise(bends, field, *options.smoothing)));
   const double uneven = shading(background, blocks.small(), in_blocks(*options.ball_radius).back());
   std::vector<double> reach = in_blocks(0.6 * radius);
   // A microscope smears each nucleus along z, and its dim tails must see its peak.
   if (field.rank() == 3) reach[0] = std::max(reach[0], 1.0) + (field.aspect[0] > 1.5 ? 0.5 : 0);
   const Image peaks = dilate(gaussian(heights, in_blocks(0.15 * radius), middle), reach, {}, middle);
 
-  // Rounding alone makes steps of one grey level in a smooth background.
-  const double noise_floor =
-      std::max(noise.floor(),
-               is_float(field.image.type()) || field.image.type() == PixelType::boolean ? 0 : 1.0) +
-      1.3 * uneven;
-  Foreground foreground{Image(PixelType::boolean, smooth.shape()), Image(PixelType::uint8, smooth.shape())};
-  foreground.contrast =
-      typical_contrast(heights, peaks, noise.level,
-                       static_cast<float>(std::max(noise_floor, object_level - noise.level)), fraction);
-  choose(options.floor, std::max(noise_floor, kFloorInContrasts * foreground.contrast));
+  // In a dark image of integers, a patch that rounds up is no object either.
+  const double rounding =
+      std::max(stair_height(bends, background, middle), is_float(field.image.type()) ? 0 : 0.7);
+  const double noise_floor = std::max(noise.floor(), rounding) + 1.3 * uneven;
+  const double lowered_floor = std::max(0.6 * noise_floor, rounding);
+  Foreground foreground{Image(PixelType::boolean, smooth.shape()), Image(PixelType::uint8, smooth.shape()), 0,
+                        noise_floor};
+  const auto objects_above = [&](double least) {
+    return peaks_of_objects(heights, peaks, noise.level,
+                            static_cast<float>(std::max(least, object_level - noise.level)), fraction);
+  };
+  std::vector<float> found = objects_above(noise_floor);
+  // Noise all but never passes its floor. Where much does, the field is not empty, and dimmer nuclei are
+  // likely too.
+  const bool occupied = std::ssize(found) * 200 > std::min(heights.size(), kBlockSamples);
+  if (occupied) found = objects_above(lowered_floor);
+  if (!found.empty()) foreground.contrast = quantile<float>(found, 0.3);
+  const double needed =
+      occupied ? std::clamp(fraction * foreground.contrast, lowered_floor, noise_floor) : noise_floor;
+  choose(options.floor, std::max(needed, kFloorInContrasts * foreground.contrast));
 
   const Index width = blocks.full().nx;
   parallel_for(

@@ -5,6 +5,7 @@
 
 #include "core/checks.hpp"
 #include "cpu/values.hpp"
+#include "jobs/nuclei/padding.hpp"
 #include "jobs/nuclei/steps.hpp"
 #include "voxtide/convert.hpp"
 #include "voxtide/filters.hpp"
@@ -70,6 +71,16 @@ Image segment(const Field& field, NucleiOptions& options, const Context& context
   return split(std::move(foreground), field, options, context.part(0.5, 1));
 }
 
+Image segment_recorded_part(const Field& field, NucleiOptions& options, const Context& context) {
+  if (field.image.view().size() == 0) return {PixelType::uint32, field.image.shape()};
+  const std::optional<Unpadded> part =
+      options.lower ? std::nullopt : Unpadded::find(field, context.part(0, 0));
+  if (!part) return segment(field, options, context);
+  const Dense pixels(part->pixels.view(), context);
+  const Field inner{pixels, finite_range("image", pixels, context).low, field.aspect};
+  return part->pad(segment(inner, options, context), field.image.shape());
+}
+
 // Drops the objects outside the limits from the table and the labels, and closes the gaps in the numbering.
 void apply_limits(Nuclei& found, const Context& context) {
   const NucleiOptions& options = found.parameters;
@@ -113,12 +124,11 @@ Nuclei nuclei(const ImageView& image, const NucleiOptions& options, const Contex
   validate(options);
   const Dense grey = grey_image(image, options, context.part(0, 0));
   require_grey("image", grey.view());
-  const Field field{grey, finite_range("image", grey, context).low,
+  const Field field{grey, moderate_range("image", grey, context).low,
                     aspect_of(options.spacing, grey.view().rank())};
 
   Nuclei found{.parameters = options};
-  found.labels = grey.view().size() == 0 ? Image(PixelType::uint32, grey.shape())
-                                         : segment(field, found.parameters, context.part(0, 0.85));
+  found.labels = segment_recorded_part(field, found.parameters, context.part(0, 0.85));
   found.table = measure(found.labels, {{grey.view(), ""}}, {options.spacing}, context.part(0.85, 1));
   apply_limits(found, context.part(1, 1));
   return found;

@@ -92,9 +92,14 @@ void choose_sizes(NucleiOptions& options, const Field& field) {
   // A hot pixel spreads to fewer pixels than this.
   constexpr double kSpeck = 10;
   const bool size_given = options.min_size.has_value();
-  choose(options.min_size, published ? 0 : std::max(0.5 * field.pixels_in_cube(radius), kSpeck));
+  const double smallest = published ? 0 : std::max(0.5 * field.pixels_in_cube(radius), kSpeck);
+  // Whoever asks for objects below the usual least size wants the small ones.
+  choose(options.min_size, options.max_size && *options.max_size < 2 * smallest
+                               ? std::min(smallest, *options.max_size / 4)
+                               : smallest);
   if (size_given && !options.min_border_size) options.min_border_size = options.min_size;
-  choose(options.min_border_size, published ? 0 : std::max(0.4 * *options.min_size, kSpeck));
+  choose(options.min_border_size,
+         published ? 0 : std::min(std::max(0.4 * *options.min_size, kSpeck), *options.min_size));
   if (published) return;
   choose(options.peak_fraction, 0.45);
   choose(options.valley_weight, 0.28);

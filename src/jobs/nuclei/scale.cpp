@@ -6,6 +6,7 @@
 #include "jobs/nuclei/steps.hpp"
 #include "ops/gaussian/blur.hpp"
 #include "voxtide/distance.hpp"
+#include "voxtide/filters.hpp"
 #include "voxtide/labels.hpp"
 #include "voxtide/morphology.hpp"
 #include "voxtide/threshold.hpp"
@@ -51,14 +52,32 @@ class Binned {
   double unit_ = 1;
 };
 
+double share_of_border(const Image& mask) {
+  const BitImage border = BitImage::border(Extent::of(mask.shape()));
+  Index pixels = 0;
+  Index covered = 0;
+  for (Index row = 0; row < border.extent().rows(); ++row) {
+    const std::uint8_t* line = &mask.pixels<std::uint8_t>()[row * border.extent().nx];
+    border.for_each_run(row, [&](Index begin, Index end) {
+      pixels += end - begin;
+      covered += std::count(line + begin, line + end, 1);
+    });
+  }
+  return static_cast<double>(covered) / static_cast<double>(pixels);
+}
+
 struct Trial {
   double radius;
   Index objects = 0;
   // Groups of touching objects, counted only where the objects are few.
   Index clumps = 0;
   double contrast = 0;
+  // Whether the objects stand well above the noise.
+  bool clear = false;
   // The share of the objects that lies just above the threshold. Shading has much more than nuclei have.
   double softness = 0;
+  // The share of the border that the objects cover, where they are few.
+  double on_border = 0;
   // The median value of the objects, above the least of the image.
   double level = 0;
 };
@@ -90,10 +109,13 @@ class ScaleSearch {
   void survey() {
     const Binned overview(field_, overview_blocks_, context_);
     const Field small = overview.field();
-    Image heights = blur(small.image, small.across(1), {PixelType::float32}, context_);
+    // An opening removes hot pixels, unless binning has already diluted them.
+    const std::vector<double> speck = small.along_axes(overview.unit() <= 3 ? 1 : 0);
+    const Dense opened(dilate(erode(small.image.view(), speck, {}, context_), speck, {}, context_));
+    Image heights = blur(opened, small.across(1), {PixelType::float32}, context_);
     const double wide =
         std::max(32.0, static_cast<double>(std::min(small.image.extent().ny, small.image.extent().nx)) / 7);
-    subtract(heights, find_background(heights, small.along_axes(wide), context_), context_);
+    subtract(heights, find_background(heights, small.along_axes(wide), Steps::shown, context_), context_);
     const Histogram spread = histogram(heights, {4096}, context_);
     double level = threshold(spread, ThresholdMethod::li);
     std::vector<float> samples;
@@ -142,7 +164,9 @@ class ScaleSearch {
     NucleiOptions options{.diameter = 2 * radius / sample.unit()};
     choose_sizes(options, field);
     Foreground foreground = find_foreground(field, options, context_);
-    Trial trial{.radius = radius, .contrast = foreground.contrast};
+    Trial trial{.radius = radius,
+                .contrast = foreground.contrast,
+                .clear = foreground.contrast > 2 * foreground.noise_floor};
     foreground.mask = tidy_mask(std::move(foreground.mask), field, options, context_);
     const Image mask = binarize(foreground.mask, {0}, context_);
     std::vector<float> values;
@@ -161,8 +185,9 @@ class ScaleSearch {
       trial.radius = std::clamp(depth->radius * sample.unit(), kLeastRadius, kLargestRadius);
       // Anything thinner is noise.
       trial.objects = depth->radius > 2 ? depth->objects : 0;
-      if (trial.objects <= kFew)
-        trial.clumps = typical_depth(label(mask, {}, context_), mask, field, context_)->objects;
+      if (trial.objects > kFew) return trial;
+      trial.clumps = typical_depth(label(mask, {}, context_), mask, field, context_)->objects;
+      trial.on_border = share_of_border(mask);
     }
     return trial;
   }
@@ -221,11 +246,13 @@ double estimate_diameter(const Field& field, const Context& context) {
   // A few large objects may be uneven lighting, colonies whose nuclei are much smaller, or glaring debris.
   const Trial finer = search.settle(kSmallRadius);
   const auto side = static_cast<double>(std::min(field.image.extent().ny, field.image.extent().nx));
-  const bool shading = found.objects == 0 || (found.softness > 0.15 && found.radius > side / 4);
+  const bool shading =
+      found.objects == 0 || (found.radius > side / 5 && (found.softness > 0.15 || found.on_border > 0.3));
   const bool colonies = finer.objects >= std::max(80 * found.clumps, 25 * found.objects) &&
                         finer.contrast >= 0.25 * found.contrast;
   const bool debris = finer.objects >= 10 * found.objects && finer.level < 0.1 * found.level;
-  return diameter(finer.radius < found.radius / 3 && (shading || colonies || debris) ? finer : found);
+  return diameter(
+      finer.radius < found.radius / 3 && (shading || (finer.clear && (colonies || debris))) ? finer : found);
 }
 
 }  // namespace voxtide::nuclei_job

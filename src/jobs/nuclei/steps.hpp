@@ -38,15 +38,22 @@ struct Foreground {
   Image mask;
   /// uint8, from 0 at a nucleus's edge to 255 at the peak nearby. The published pipeline has none.
   Image brightness;
-  /// The height of a typical nucleus above the background.
+  /// The height of a rather dim nucleus above the background.
   double contrast = 0;
+  /// The height that noise and shading do not reach.
+  double noise_floor = 0;
 };
 
 /// The pixels above a fraction of the peak nearby. Chooses the floor.
 Foreground find_foreground(const Field& field, NucleiOptions& options, const Context& context);
 
+/// Whether a step in the background is hidden, or shows as a ridge. An object wider than the ball is such a
+/// step.
+enum class Steps { covered, shown };
+
 /// The smoothed opening of a float32 image, computed small.
-Image find_background(const Image& image, const std::vector<double>& radius, const Context& context);
+Image find_background(const Image& image, const std::vector<double>& radius, Steps steps,
+                      const Context& context);
 void subtract(Image& image, const Image& background, const Context& context);
 
 /// Fills holes and removes specks.

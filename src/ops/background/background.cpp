@@ -81,7 +81,7 @@ Image subtract_background(const ImageView& image, const BackgroundOptions& optio
   if (options.radius > kLargestRadius)
     reject("radius must be at most {}, not {}", kLargestRadius, options.radius);
   const Dense source(image, context.part(0, 0));
-  const double least = size_of(image.type()) >= 4 ? finite_range("image", source, context).low : 0;
+  const double least = size_of(image.type()) >= 4 ? moderate_range("image", source, context).low : 0;
   const Relief relief{source, fits_float(image.type()) ? 0 : least, options.light_background};
   Image result(image.type(), image.shape());
   if (result.size() == 0) return result;

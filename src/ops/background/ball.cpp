@@ -54,41 +54,41 @@ Surface negated_erosion(const Surface& surface, const Ball& ball, Index margin, 
   const Index piece = std::min(to.nx, std::max<Index>(512, 8 * reach_x));
   const Index stride = round_up(piece + 2 * reach_x, kBallBlock) + 16;
 
-  parallel_for(
-      context, to.rows(), rows_per_task(to.nx * divide_up(rings * (reach_x + 1), 16)),
-      [&](Index first, Index last) {
-        Buffer<float> lowest(rings * stride);
-        Buffer<float> gaps(stride);
-        for (Index row = first; row < last; ++row) {
-          for (Index left = 0; left < to.nx; left += piece) {
-            const Index width = std::min(piece, to.nx - left);
-            const Index count = round_up(width + 2 * reach_x, kBallBlock);
-            const Index origin = left - margin - reach_x;
-            const Index begin = std::max<Index>(-origin, 0);
-            const Index end = std::min(count, from.nx - origin);
-            std::fill_n(lowest.data(), lowest.size(), kFar);
-            for (Index ring = 0; ring < rings; ++ring) {
-              for (const auto& [dz, dy] : profile.rings[ring]) {
-                const Index z = row / to.ny + dz;
-                const Index y = row % to.ny - margin + dy;
-                if (from.has_row(z, y))
-                  take_least(surface.row(z * from.ny + y) + origin + begin, end - begin,
-                             &lowest[ring * stride + begin]);
-              }
-            }
-            float* out = result.row(row) + left;
-            for (Index dx = 0; dx <= reach_x; ++dx) {
-              const std::vector<float>& heights = profile.heights[dx];
-              background_kernels().least_gap(lowest.data(), stride, heights.data(), std::ssize(heights),
-                                             count, gaps.data());
-              const std::array<const void*, 3> sources{&gaps[reach_x - dx], &gaps[reach_x + dx], out};
-              value_kernels().strongest_of(PixelType::float32, Polarity::dark, dx == 0 ? 2 : 3)(
-                  sources.data(), width, out);
-            }
-            background_kernels().negate(out, width, out);
+  const Index task_rows = rows_per_task(to.nx * divide_up(rings * (reach_x + 1), 16));
+  parallel_for_long_tasks(context, divide_up(to.rows(), task_rows), [&](Index task, Callback<> poll) {
+    Buffer<float> lowest(rings * stride);
+    Buffer<float> gaps(stride);
+    for (Index row = task * task_rows; row < std::min((task + 1) * task_rows, to.rows()); ++row) {
+      for (Index left = 0; left < to.nx; left += piece) {
+        const Index width = std::min(piece, to.nx - left);
+        const Index count = round_up(width + 2 * reach_x, kBallBlock);
+        const Index origin = left - margin - reach_x;
+        const Index begin = std::max<Index>(-origin, 0);
+        const Index end = std::min(count, from.nx - origin);
+        std::fill_n(lowest.data(), lowest.size(), kFar);
+        for (Index ring = 0; ring < rings; ++ring) {
+          for (const auto& [dz, dy] : profile.rings[ring]) {
+            const Index z = row / to.ny + dz;
+            const Index y = row % to.ny - margin + dy;
+            if (from.has_row(z, y))
+              take_least(surface.row(z * from.ny + y) + origin + begin, end - begin,
+                         &lowest[ring * stride + begin]);
           }
         }
-      });
+        float* out = result.row(row) + left;
+        for (Index dx = 0; dx <= reach_x; ++dx) {
+          if (dx % 32 == 31) poll();
+          const std::vector<float>& heights = profile.heights[dx];
+          background_kernels().least_gap(lowest.data(), stride, heights.data(), std::ssize(heights), count,
+                                         gaps.data());
+          const std::array<const void*, 3> sources{&gaps[reach_x - dx], &gaps[reach_x + dx], out};
+          value_kernels().strongest_of(PixelType::float32, Polarity::dark, dx == 0 ? 2 : 3)(sources.data(),
+                                                                                            width, out);
+        }
+        background_kernels().negate(out, width, out);
+      }
+    }
+  });
   return result;
 }
 

@@ -84,7 +84,9 @@ void subtract_rolling_ball(const Relief& relief, double radius, Image& result, c
   };
   const Index planes = relief.image.extent().nz;
   if (planes == 1) return subtract_plane(0, context);
-  parallel_for(context, planes, 1, [&](Index z, Index) { subtract_plane(z, {.threads = context.threads}); });
+  parallel_for_long_tasks(context, planes, [&](Index z, Callback<> poll) {
+    subtract_plane(z, {.threads = context.threads, .progress = [&](double) { poll(); }});
+  });
 }
 
 }  // namespace voxtide

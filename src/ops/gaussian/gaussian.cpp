@@ -1,3 +1,4 @@
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 
@@ -168,7 +169,18 @@ Image blur(const Dense& image, const PerAxis& sigma, const BlurOutput& output, c
 }
 
 Image gaussian(const ImageView& image, const std::vector<double>& sigma, const Context& context) {
-  const Dense source = grey_input("image", image, context);
+  validate(context);
+  require_grey("image", image);
+  const Dense source(image, context.part(0, 0));
+  if (is_float(image.type())) {
+    // Two pixels are added before they are weighted.
+    const ValueRange range = value_range("image", source, context);
+    const double greatest = (image.type() == PixelType::float32 ? FLT_MAX : DBL_MAX) / 2;
+    for (const double end : {range.low, range.high}) {
+      if (std::isfinite(end) && std::abs(end) > greatest)
+        reject_image("image holds {:g}, and the limit is {:g} either way", end, greatest);
+    }
+  }
   for (const double value : sigma) {
     require_non_negative("sigma", value);
     if (value > kLargestSigma) reject("sigma must be at most {}, not {}", kLargestSigma, value);

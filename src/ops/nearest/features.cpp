@@ -36,29 +36,31 @@ struct Weights {
 // Solves kStrip columns at a time: for each pixel, the row whose feature is nearest.
 class Strip {
  public:
-  Strip(Index length, double weight, const Weights& weights)
+  // A narrow image is not searched, and its rows overlap: each overwrites the unused end of the one before.
+  Strip(Index length, Index columns, double weight, const Weights& weights)
       : length_(length),
+        stride_(columns < kStrip / 4 ? columns : kStrip),
         reach_(search_reach(length)),
         weight_(weight),
         weights_(weights),
-        costs_((length + 2 * reach_) * kStrip),
-        places_(length * kStrip),
-        winners_(length * kStrip),
+        costs_((length + 2 * reach_) * stride_ + kStrip),
+        places_(length * stride_ + kStrip),
+        winners_(length * stride_),
         exact_({Metric::euclidean, weight}, length) {
     std::fill_n(costs_.data(), costs_.size(), kFar);
   }
 
   // The caller sets each row's costs, and whatever says where its features are.
-  float* costs(Index row) { return &costs_[(row + reach_) * kStrip]; }
-  std::int32_t* places(Index row) { return &places_[row * kStrip]; }
-  const std::int32_t* winners(Index row) const { return &winners_[row * kStrip]; }
+  float* costs(Index row) { return &costs_[(row + reach_) * stride_]; }
+  std::int32_t* places(Index row) { return &places_[row * stride_]; }
+  const std::int32_t* winners(Index row) const { return &winners_[row * stride_]; }
 
   template <class ExactCost>
   void solve(Index width, const ExactCost& exact_cost) {
     // A search that ends with the line, not within its reach, may compare costs that floats have rounded.
     constexpr double kExactCosts = 1 << 22;
     const auto limit = static_cast<float>(std::floor(4 * std::min(weights_.limit, kExactCosts)) / 4);
-    if (weights_.exact_in_floats &&
+    if (stride_ == kStrip && weights_.exact_in_floats &&
         nearest_kernels().search_strip(costs(0), length_, width, reach_, static_cast<float>(weight_), limit,
                                        winners_.data()) &&
         (weights_.limit <= kExactCosts || all_found(width))) {
@@ -69,7 +71,7 @@ class Strip {
         exact_.input()[row] = places(row)[x] == kNone ? kFar : exact_cost(x, places(row)[x]);
       const double* solved = exact_.solve();
       for (Index row = 0; row < length_; ++row)
-        winners_[row * kStrip + x] =
+        winners_[row * stride_ + x] =
             solved[row] <= weights_.limit ? static_cast<std::int32_t>(exact_.winner(row)) : kNone;
     }
   }
@@ -84,6 +86,7 @@ class Strip {
   }
 
   Index length_;
+  Index stride_;
   Index reach_;
   double weight_;
   const Weights& weights_;
@@ -149,7 +152,7 @@ class Passes {
     const Index length = extent_.lengths()[axis];
     parallel_for(context, sheets * strips_, std::max<Index>(8, rows_per_task(length * kStrip)),
                  [&](Index first, Index last) {
-                   Strip strip(length, weights_.of[axis], weights_);
+                   Strip strip(length, extent_.nx, weights_.of[axis], weights_);
                    for (Index task = first; task < last; ++task)
                      body(strip, task / strips_, task % strips_ * kStrip);
                  });
