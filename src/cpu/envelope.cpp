@@ -69,11 +69,24 @@ void LineEnvelope::solve_parabolas() {
   }
 }
 
+// With the slope taken out, each scan is a running minimum, which has the shortest chain of dependent steps.
 void LineEnvelope::solve_slopes() {
   const Index size = std::ssize(in_);
+  const double weight = cone_.weight;
+  const double* in = in_.data();
+  double* out = out_.data();
   double best = kFar;
-  for (Index x = 0; x < size; ++x) out_[x] = best = std::min(best + cone_.weight, in_[x]);
-  for (Index x = size - 1; x >= 0; --x) out_[x] = best = std::min(best + cone_.weight, out_[x]);
+  for (Index x = 0; x < size; ++x) {
+    const double slope = weight * static_cast<double>(x);
+    best = std::min(best, in[x] - slope);
+    out[x] = best + slope;
+  }
+  best = kFar;
+  for (Index x = size - 1; x >= 0; --x) {
+    const double slope = weight * static_cast<double>(x);
+    best = std::min(best, in[x] + slope);
+    out[x] = std::min(out[x], best - slope);
+  }
 }
 
 // From each side in turn, a queue holds the pixels that no nearer one matches; the best is at its far end.

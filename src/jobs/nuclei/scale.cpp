@@ -72,7 +72,7 @@ struct Trial {
   // Groups of touching objects, counted only where the objects are few.
   Index clumps = 0;
   double contrast = 0;
-  // Whether the objects stand well above the noise.
+  // Whether the objects stand well above the noise, and are larger than its grain.
   bool clear = false;
   // The share of the objects that lies just above the threshold. Shading has much more than nuclei have.
   double softness = 0;
@@ -166,7 +166,7 @@ class ScaleSearch {
     Foreground foreground = find_foreground(field, options, context_);
     Trial trial{.radius = radius,
                 .contrast = foreground.contrast,
-                .clear = foreground.contrast > 2 * foreground.noise_floor};
+                .clear = foreground.contrast > 2 * foreground.noise_floor && radius > 3.5};
     foreground.mask = tidy_mask(std::move(foreground.mask), field, options, context_);
     const Image mask = binarize(foreground.mask, {0}, context_);
     std::vector<float> values;

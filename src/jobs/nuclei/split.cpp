@@ -29,36 +29,28 @@ Basins exact_basins(Image depth, const Field& field, const NucleiOptions& option
 // The smoothed map has no detail finer than its sigma, so it is computed in blocks, and kept in 16 bits.
 Basins weighted_basins(Image depth, Image brightness, const Field& field, const NucleiOptions& options,
                        const Context& context) {
-  const Blocks blocks = field.blocks(*options.distance_smoothing);
+  const double smoothing = *options.distance_smoothing;
+  const Blocks blocks = field.blocks(smoothing < 0.6 ? 1 : std::max(smoothing, 2.0));
   const Index width = blocks.full().nx;
   const auto weigh = [&](Index row, float* out) {
     nuclei_kernels().weigh(&depth.pixels<float>()[row * width],
                            &brightness.pixels<std::uint8_t>()[row * width],
                            static_cast<float>(*options.valley_weight), width, out);
   };
-  // The background gets the greatest value, where the search for minima has nothing to do.
-  const double levels_per_pixel = 2048 / *options.diameter;
-  BlurOutput inverted{PixelType::uint16, UINT16_MAX / levels_per_pixel, -levels_per_pixel};
-  const auto minima_of = [&](const Image& relief) {
-    return mask_input("seeds",
-                      h_minima(relief, *options.split_depth * levels_per_pixel, {}, context.part(0.4, 0.8)),
-                      context);
-  };
-  const PerAxis sigma = field.across(*options.distance_smoothing, blocks.factors());
-  if (blocks.factors() == Factors{1, 1, 1}) {
-    parallel_rows(context.part(0, 0.2), blocks.full(),
-                  [&](Index row) { weigh(row, &depth.pixels<float>()[row * width]); });
-    Image relief = blur(Dense(std::move(depth)), sigma, inverted, context.part(0.2, 0.4));
-    BitImage minima = minima_of(relief);
-    return {std::move(relief), std::move(minima)};
-  }
-
   Image small = shrink(blocks, field.rank(), weigh, context.part(0, 0.2));
   depth = Image();
   brightness = Image();
-  inverted.type = PixelType::float32;
-  small = blur(Dense(std::move(small)), sigma, inverted, context.part(0.2, 0.4));
-  const BitImage minima = minima_of(convert(small, PixelType::uint16, context.part(0.4, 0.4)));
+
+  // The background gets the greatest value, where the search for minima has nothing to do.
+  const double levels_per_pixel = 2048 / *options.diameter;
+  const BlurOutput inverted{PixelType::float32, UINT16_MAX / levels_per_pixel, -levels_per_pixel};
+  small = blur(Dense(std::move(small)), field.across(smoothing, blocks.factors()), inverted,
+               context.part(0.2, 0.4));
+  const Context search = context.part(0.4, 0.8);
+  const BitImage minima = mask_input("seeds",
+                                     h_minima(convert(small, PixelType::uint16, search),
+                                              *options.split_depth * levels_per_pixel, {}, search),
+                                     search);
 
   Basins basins{Image(PixelType::uint16, field.image.shape()), BitImage(blocks.full(), Fill::zeros)};
   const Index factor = blocks.factors()[2];

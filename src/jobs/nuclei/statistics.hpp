@@ -40,7 +40,7 @@ struct Noise {
 };
 
 /// The background among sampled heights, found by clipping from above. Its lower half is free of nuclei, and
-/// so gives the deviation.
+/// so gives the deviation, unless it is much the wider, as beside a step.
 inline Noise background_noise(std::span<float> heights, double object_level) {
   Noise noise{};
   float limit = std::max(static_cast<float>(object_level), quantile(heights, 0.1));
@@ -49,7 +49,10 @@ inline Noise background_noise(std::span<float> heights, double object_level) {
     const std::span<float> kept(heights.begin(),
                                 std::partition(heights.begin(), heights.end(), is_background));
     noise.level = quantile(kept, 0.5);
-    noise.deviation = noise.level - quantile(kept.first((kept.size() + 1) / 2), 0.32);
+    const std::size_t middle = (kept.size() - 1) / 2;
+    const float below = noise.level - quantile(kept.first(middle + 1), 0.32);
+    const float above = quantile(kept.subspan(middle + (kept.size() > 1 ? 1 : 0)), 0.68) - noise.level;
+    noise.deviation = std::min(below, 2 * above);
     limit = std::max(static_cast<float>(object_level), noise.level + 3 * noise.deviation);
   }
   return noise;

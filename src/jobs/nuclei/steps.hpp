@@ -81,7 +81,7 @@ struct NucleiKernels {
   /// A pixel is in the mask where values - background - base > max(fraction (peak - base), floor).
   void (*classify)(const float* values, const float* background, const float* peak, float base,
                    float fraction, float floor, Index count, std::uint8_t* mask, std::uint8_t* brightness);
-  /// out = depth (1 - weight + weight brightness / 255). `out` may be `depth`.
+  /// out = depth (1 - weight + weight brightness / 255).
   void (*weigh)(const float* depth, const std::uint8_t* brightness, float weight, Index count, float* out);
   /// labels = table[labels], where table[0] is 0.
   void (*renumber)(const std::uint32_t* table, Index count, std::uint32_t* labels);

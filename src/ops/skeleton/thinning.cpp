@@ -1,5 +1,6 @@
 #include "ops/skeleton/thinning.hpp"
 
+#include <cmath>
 #include <numeric>
 #include <queue>
 
@@ -40,17 +41,18 @@ class Thinning {
       last = std::max<Index>(first + 1,
                              std::upper_bound(ends.begin() + first, ends.end(), done + batch) - ends.begin());
       const Index count = ends[last - 1] - done;
-      Buffer<Index> turns(count + 1);
-      // Each level fills up from the end of the one before. The other pixels land in a spare place.
-      for_each_pixel([&](Index pixel) {
-        const Index own = level(pixel);
-        const bool now = own >= first && own < last;
-        Index& next = ends[now ? own - 1 : first - 1];
-        turns[now ? next - done : count] = pixel;
-        next += now ? 1 : 0;
+      Buffer<Index> turns(count);
+      // A range of depths that holds these levels, and is quicker to test.
+      const auto shallowest = static_cast<float>(std::sqrt(first) - 1);
+      const auto too_deep = static_cast<float>(std::sqrt(last) + 1);
+      for_each_pixel([&, depths = depths_](Index pixel) {
+        if (depths[pixel] < shallowest || depths[pixel] > too_deep) return;
+        // Each level fills up from the end of the one before.
+        if (const Index own = level(pixel); own >= first && own < last) turns[ends[own - 1]++ - done] = pixel;
       });
       for (Index turn = 0; turn < count; ++turn) {
         if (turn % kTaskPixels == kTaskPixels - 1) poll();
+        if (count > kTaskPixels / 2) prefetch(turns[std::min(turn + 12, count - 1)]);
         try_to_remove(turns[turn]);
         while (!unblocked_.empty()) {
           const Index pixel = unblocked_.top().second;
@@ -79,6 +81,11 @@ class Thinning {
       const Index start = run.row * extent_.nx;
       for (Index pixel = start + run.begin, end = start + run.end; pixel < end; ++pixel) body(pixel);
     }
+  }
+
+  void prefetch(Index pixel) const {
+    for (int bit = kFirstBit + 1; bit < kEndBit; bit += 3)
+      __builtin_prefetch(states_ + std::clamp<Index>(pixel + offset(bit), 0, extent_.size()));
   }
 
   // The neighbours that lie within the image.
