@@ -1,4 +1,5 @@
 #include <atomic>
+#include <bitset>
 #include <unordered_set>
 
 #include "core/checks.hpp"
@@ -57,6 +58,11 @@ Image clear_border(const ImageView& labels, const Context& context) {
     cleared.clear();
   }
 
+  // Most labels stay, and this says so sooner than the set does.
+  constexpr Label kFilterSize = 1 << 14;
+  std::bitset<kFilterSize> maybe_cleared;
+  for (const Label label : cleared) maybe_cleared.set(label % kFilterSize);
+
   Image result = Image::zeros(PixelType::uint32, labels.shape());
   parallel_rows(context, source.extent(), [&](Index row) {
     const auto* in = static_cast<const Label*>(source.row(row));
@@ -64,7 +70,7 @@ Image clear_border(const ImageView& labels, const Context& context) {
     objects.for_each_run(row, [&](Index x, Index end) {
       while (x < end) {
         const Label value = in[x];
-        const Label kept = cleared.contains(value) ? 0 : value;
+        const Label kept = maybe_cleared[value % kFilterSize] && cleared.contains(value) ? 0 : value;
         for (; x < end && in[x] == value; ++x) out[x] = kept;
       }
     });
