@@ -17,7 +17,9 @@ def ingredients(side: int) -> None:
     tissue = inputs.tissue(side)
     border = ~tissue
     border[1:-1, 1:-1] = 0
+    seeds = tissue * (np.random.default_rng(0).random(tissue.shape) < 1e-5)
     problems = {
+        "A few seeds": (seeds, tissue, 2),
         "mask - 30": (np.maximum(tissue, 30) - 30, tissue, 2),
         "Grey fill_holes": (border, ~tissue, 1),
     }

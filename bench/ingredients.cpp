@@ -48,7 +48,7 @@ struct Problem {
     double best = INFINITY;
     Statistics work;
     bool right = true;
-    for (int repeat = 0; repeat < (kernel == "scalar" ? 2 : 7); ++repeat) {
+    for (int repeat = 0; repeat < (kernel == "scalar" ? 2 : 40); ++repeat) {
       Image values = copy(marker);
       const auto start = std::chrono::steady_clock::now();
       work = solve(values, kernel, order, {.threads = threads});

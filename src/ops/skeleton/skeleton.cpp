@@ -19,25 +19,21 @@ BitImage centres_of_maximal_cubes(const ImageView& mask, const Context& context)
   return centres;
 }
 
-void add_state(BitImage pixels, const BitImage& objects, std::uint8_t flag, std::uint8_t* states,
-               const Context& context) {
-  pixels.intersect(objects);
-  parallel_rows(context, pixels.extent(), [&](Index row) {
-    std::uint8_t* line = states + row * pixels.extent().nx;
-    pixels.for_each_run(row, [&](Index begin, Index end) {
-      for (Index x = begin; x < end; ++x) line[x] |= flag;
+void mark_edge(const BitImage& removable, std::uint8_t* states, const Context& context) {
+  const Extent& extent = removable.extent();
+  BitImage edge = BitImage::border(extent);
+  // A line has no border along its length, but no neighbours there either.
+  if (extent.ny == 1) edge.unite(removable);
+  edge.intersect(removable);
+  parallel_rows(context, extent, [&](Index row) {
+    edge.for_each_run(row, [&](Index begin, Index end) {
+      std::fill_n(states + row * extent.nx + begin, end - begin, kObject | kAtEdge);
     });
   });
 }
 
-BitImage at_edge(const Extent& extent) {
-  if (extent.ny > 1) return BitImage::border(extent);
-  BitImage line(extent, Fill::zeros);
-  line.invert();
-  return line;
-}
-
-// Components thin independently. Small ones that are near in raster order share a task.
+// The centres never change, so the components of the rest thin independently. Small ones that are near in
+// raster order share a task.
 RunGroups group_components(const Components& components, const Context& context) {
   const std::vector<Index> sizes = components.sizes(Components::Flags(components.count() + 1), context);
   std::vector<std::uint32_t> group_of(sizes.size());
@@ -64,15 +60,17 @@ Image skeleton(const ImageView& mask, const Context& context) {
   require_spatial("mask", mask);
   const ImageView pixels = squeezed(mask);
   const Context start = context.part(0, 0.3);
-  const Components objects(mask_input("mask", pixels, context), pixels.rank(), start);
-  const Extent& extent = objects.mask().extent();
-  const RunGroups groups = group_components(objects, start);
-
+  BitImage removable = mask_input("mask", pixels, context);
+  const Extent extent = removable.extent();
   // The states lie in the result.
-  Image result = objects.mask().unpack(mask.shape(), start);
+  Image result = removable.unpack(mask.shape(), start);
   std::uint8_t* states = result.pixels<std::uint8_t>().data();
-  add_state(centres_of_maximal_cubes(pixels, start), objects.mask(), kKept, states, start);
-  add_state(at_edge(extent), objects.mask(), kAtEdge, states, start);
+
+  BitImage others = centres_of_maximal_cubes(pixels, start);
+  others.invert();
+  removable.intersect(others);
+  mark_edge(removable, states, start);
+  const RunGroups groups = group_components(Components(std::move(removable), pixels.rank(), start), start);
 
   const Image depths = distance(pixels, {.border = true}, start);
   parallel_for_long_tasks(context.part(0.3, 1), groups.size(), [&](Index group, Callback<> poll) {

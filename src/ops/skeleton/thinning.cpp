@@ -29,10 +29,8 @@ class Thinning {
   void run(Callback<> poll) {
     float deepest = 0;
     for_each_pixel([&](Index pixel) { deepest = std::max(deepest, depths_[pixel]); });
-    // Kept pixels count as level 0, which has no turn.
     std::vector<Index> ends(square(deepest) + 1);
     for_each_pixel([&](Index pixel) { ++ends[level(pixel)]; });
-    ends[0] = 0;
     std::partial_sum(ends.begin(), ends.end(), ends.begin());
 
     // A huge object is sorted a range of levels at a time, to bound the memory.
@@ -70,7 +68,7 @@ class Thinning {
   static constexpr int kEndBit = kVolume ? 27 : 18;
 
   static Index square(double depth) { return static_cast<Index>(depth * depth + 0.5); }
-  Index level(Index pixel) const { return square(depths_[pixel]) * ((states_[pixel] & kKept) == 0 ? 1 : 0); }
+  Index level(Index pixel) const { return square(depths_[pixel]); }
   Index offset(int bit) const {
     return ((bit / 9 - 1) * extent_.ny + bit / 3 % 3 - 1) * extent_.nx + bit % 3 - 1;
   }
