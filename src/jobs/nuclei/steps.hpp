@@ -62,6 +62,8 @@ Image tidy_mask(Image mask, const Field& field, const NucleiOptions& options, co
 /// Labels the mask, cutting where its distance map dips.
 Image split(Foreground foreground, const Field& field, const NucleiOptions& options, const Context& context);
 
+constexpr double kLargestRadius = 1000;
+
 /// The greatest depth within the mask of a typical object: the median, weighted by size. No value without
 /// objects.
 struct Depth {

@@ -67,6 +67,7 @@ class Thinning {
   static constexpr int kFirstBit = kVolume ? 0 : 9;
   static constexpr int kEndBit = kVolume ? 27 : 18;
 
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is never negative, and lround is slow.
   static Index square(double depth) { return static_cast<Index>(depth * depth + 0.5); }
   Index level(Index pixel) const { return square(depths_[pixel]); }
   Index offset(int bit) const {
