@@ -48,7 +48,11 @@ Strings words_of(int argc, char** argv) {
   for (int k = 1; k < argc; ++k) {
     const bool continues =
         k > 1 && is_number(argv[k - 1]) && is_number(argv[k]) && !std::filesystem::exists(argv[k]);
-    continues ? words.back() += fmt::format(",{}", argv[k]) : words.emplace_back(argv[k]);
+    if (continues) {
+      words.back() += fmt::format(",{}", argv[k]);
+    } else {
+      words.emplace_back(argv[k]);
+    }
   }
   return {words.rbegin(), words.rend()};
 }

@@ -116,9 +116,6 @@ class Image {
     return {static_cast<const T*>(data()), static_cast<std::size_t>(size_)};
   }
 
-  /// Gives the same pixels another shape of the same size.
-  void reshape(Shape shape);
-
   ImageView view() const { return {data(), type_, shape_}; }
   operator ImageView() const { return view(); }  // NOLINT(google-explicit-constructor)
 

@@ -90,11 +90,6 @@ Image Image::zeros(PixelType type, Shape shape) {
   return image;
 }
 
-void Image::reshape(Shape shape) {
-  if (pixel_count(shape) != size_) reject("shape {} does not hold {} pixels", to_string(shape), size_);
-  shape_ = std::move(shape);
-}
-
 void Image::require_type(PixelType type) const {
   if (type == type_ || (type == PixelType::uint8 && type_ == PixelType::boolean)) return;
   throw InvalidType(fmt::format("the image holds {}, not {}", name_of(type_), name_of(type)));

@@ -1,4 +1,4 @@
-// All use of TBB is in this file. It is built without ThreadSanitizer, which cannot see into TBB, and tells
+// All TBB tasks start in this file. It is built without ThreadSanitizer, which cannot see into TBB, and tells
 // it instead where tasks start and end.
 #include "cpu/parallel.hpp"
 

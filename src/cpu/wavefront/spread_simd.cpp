@@ -202,7 +202,7 @@ class Window {
     if constexpr (kRule == Rule::under_mask) {
       return pull_under_mask(keys, guide, beside);
     } else {
-      return pull_along_links < kRule == Rule::down_along_links ? 1 : 0 > (keys, guide, beside);
+      return pull_along_links<(kRule == Rule::down_along_links ? 1 : 0)>(keys, guide, beside);
     }
   }
 

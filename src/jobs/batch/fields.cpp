@@ -5,6 +5,7 @@
 #include <regex>
 #include <set>
 
+#include "jobs/batch/paths.hpp"
 #include "voxtide/batch.hpp"
 #include "voxtide/error.hpp"
 #include "voxtide/io.hpp"
@@ -27,18 +28,13 @@ void read_well(FieldFile& field) {
   if (match[3].matched) field.site = std::to_string(std::stoi(match.str(3)));
 }
 
-fs::path whole(const fs::path& path) {
-  const fs::path normal = fs::absolute(path).lexically_normal();
-  return normal.has_filename() ? normal : normal.parent_path();
-}
-
 }  // namespace
 
 std::vector<FieldFile> list_fields(const std::vector<fs::path>& inputs) {
   std::vector<FieldFile> fields;
   std::set<fs::path> seen;
   const auto add = [&](const fs::path& path, const std::string& error) {
-    if (seen.insert(whole(path)).second) fields.push_back({.path = path, .error = error});
+    if (seen.insert(whole_path(path)).second) fields.push_back({.path = path, .error = error});
   };
   for (const fs::path& input : inputs) {
     std::error_code ignored;
@@ -64,7 +60,7 @@ std::vector<FieldFile> list_fields(const std::vector<fs::path>& inputs) {
   for (const FieldFile& field : fields) paths.push_back(field.path);
   const std::vector<std::string> names = result_names(paths);
   for (std::size_t k = 0; k < fields.size(); ++k) {
-    fields[k].shown = whole(fields[k].path).lexically_relative(shared);
+    fields[k].shown = whole_path(fields[k].path).lexically_relative(shared);
     fields[k].result_name = names[k];
     read_well(fields[k]);
   }

@@ -1,3 +1,5 @@
+#include "jobs/batch/paths.hpp"
+
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -24,12 +26,16 @@ std::string folded(std::string name) {
 }
 
 std::string stem_of(const fs::path& file) {
-  fs::path name = fs::absolute(file).lexically_normal();
-  name = (name.has_filename() ? name : name.parent_path()).stem();
+  const fs::path name = whole_path(file).stem();
   return folded(name.extension()) == ".ome" ? name.stem() : name;
 }
 
 }  // namespace
+
+fs::path whole_path(const fs::path& path) {
+  const fs::path normal = fs::absolute(path).lexically_normal();
+  return normal.has_filename() ? normal : normal.parent_path();
+}
 
 std::vector<std::string> result_names(const std::vector<fs::path>& files) {
   std::vector<std::string> names;

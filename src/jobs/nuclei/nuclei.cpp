@@ -38,11 +38,13 @@ PerAxis aspect_of(const Spacing& spacing, int rank) {
   return aspect;
 }
 
+void choose_scale(const Field& field, NucleiOptions& options, const Context& context) {
+  if (!options.diameter) choose(options.diameter, estimate_diameter(field, context.part(0, 0)));
+  choose_sizes(options, field);
+}
+
 Image published_mask(const Field& field, NucleiOptions& options, const Context& context) {
-  if (!options.ball_radius) {
-    if (!options.diameter) choose(options.diameter, estimate_diameter(field, context.part(0, 0)));
-    choose_sizes(options, field);
-  }
+  if (!options.ball_radius) choose_scale(field, options, context);
   Image corrected = subtract_background(field.image.view(), {*options.ball_radius}, context.part(0, 0.8));
   if (options.smoothing > 0)
     corrected = gaussian(corrected, field.along_axes(*options.smoothing), context.part(0.8, 1));
@@ -63,8 +65,7 @@ Image segment(const Field& field, NucleiOptions& options, const Context& context
   if (options.lower) {
     foreground.mask = published_mask(field, options, context.part(0, 0.4));
   } else {
-    if (!options.diameter) choose(options.diameter, estimate_diameter(field, context.part(0, 0)));
-    choose_sizes(options, field);
+    choose_scale(field, options, context);
     foreground = find_foreground(field, options, context.part(0, 0.4));
   }
   foreground.mask = tidy_mask(std::move(foreground.mask), field, options, context.part(0.4, 0.5));

@@ -7,6 +7,7 @@
 #include "jobs/nuclei/statistics.hpp"
 #include "voxtide/convert.hpp"
 #include "voxtide/filters.hpp"
+#include "voxtide/threshold.hpp"
 #include "voxtide/tiling.hpp"
 
 namespace voxtide::nuclei_job {
@@ -52,9 +53,7 @@ std::optional<Box> recorded_box(const BitImage& recorded, Index& pixels) {
 // Interpolation darkens the pixels next to a slanted margin too.
 void fill_corners(Image& pixels, double empty, const Context& context) {
   const Dense image(pixels.view(), context);
-  const Image recorded =
-      erode(BitImage::between(image, empty, INFINITY, context).unpack(image.shape(), context), {2},
-            {Footprint::box}, context);
+  const Image recorded = erode(binarize(pixels, {empty}, context), {2}, {Footprint::box}, context);
   std::vector<double> values;
   for_each_sample(pixels.size(), kNoiseSamples, [&](Index i) {
     if (recorded.pixels<std::uint8_t>()[i] != 0)

@@ -4,6 +4,7 @@
 #include "jobs/nuclei/statistics.hpp"
 #include "jobs/nuclei/steps.hpp"
 #include "ops/gaussian/blur.hpp"
+#include "voxtide/convert.hpp"
 #include "voxtide/filters.hpp"
 #include "voxtide/labels.hpp"
 #include "voxtide/morphology.hpp"
@@ -165,7 +166,7 @@ class ScaleSearch {
                 .contrast = foreground.contrast,
                 .clear = foreground.contrast > 2 * foreground.noise_floor && radius > 3.5};
     foreground.mask = tidy_mask(std::move(foreground.mask), field, options, context_);
-    const Image mask = binarize(foreground.mask, {0}, context_);
+    const Image mask = copy(foreground.mask, context_);
     std::vector<float> values;
     double soft = 0;
     for_each_sample(mask.size(), kNoiseSamples, [&](Index i) {

@@ -9,6 +9,7 @@
 #include "core/pixel_type.hpp"
 #include "cpu/dense.hpp"
 #include "cpu/parallel.hpp"
+#include "cpu/values.hpp"
 #include "ops/measure/columns.hpp"
 #include "ops/measure/crofton.hpp"
 #include "ops/measure/hull.hpp"
@@ -44,7 +45,8 @@ Dense checked_pixels(const Channel& channel, const Context& context) {
   Dense pixels(channel.image, context);
   if (!is_float(pixels.type())) return pixels;
   parallel_for(context, pixels.extent().size(), kTaskPixels, [&](Index first, Index last) {
-    if (holds_nan(pixels, first, last)) reject("{} must not hold NaN", argument_name(channel));
+    if (value_kernels().range(pixels.type(), pixels.at(first), last - first).has_nan)
+      reject("{} must not hold NaN", argument_name(channel));
   });
   return pixels;
 }

@@ -60,22 +60,6 @@ Index find_run_starts(const std::uint32_t* labels, Index width, std::int32_t* st
   return count;
 }
 
-template <class T>
-bool any_nan(const T* values, Index count) {
-  const hn::ScalableTag<T> d;
-  const auto lanes = static_cast<Index>(hn::Lanes(d));
-  auto found = hn::FirstN(d, 0);
-  Index i = 0;
-  for (; i + lanes <= count; i += lanes) found = hn::Or(found, hn::IsNaN(hn::LoadU(d, values + i)));
-  return !hn::AllFalse(d, found) ||
-         std::any_of(values + i, values + count, [](T v) { return std::isnan(v); });
-}
-
-bool holds_nan(const Dense& image, Index first, Index last) {
-  return image.type() == PixelType::float32 ? any_nan(image.data<float>() + first, last - first)
-                                            : any_nan(image.data<double>() + first, last - first);
-}
-
 // Calls `body(values, count)` for groups of up to kGroup pixels of each run. A whole group can be read.
 template <class T, Index kGroup, class Body>
 HWY_INLINE void for_each_group(const Dense& image, std::span<const Row> rows, const Body& body) {
@@ -259,16 +243,11 @@ HWY_AFTER_NAMESPACE();
 namespace voxtide::measuring {
 
 HWY_EXPORT(find_run_starts);
-HWY_EXPORT(holds_nan);
 HWY_EXPORT(sum_intensity);
 HWY_EXPORT(widest_pair);
 
 Index find_run_starts(const std::uint32_t* labels, Index width, std::int32_t* starts) {
   return HWY_DYNAMIC_DISPATCH(find_run_starts)(labels, width, starts);
-}
-
-bool holds_nan(const Dense& image, Index first, Index last) {
-  return HWY_DYNAMIC_DISPATCH(holds_nan)(image, first, last);
 }
 
 IntensitySums sum_intensity(const Dense& image, std::span<const Row> rows) {

@@ -17,9 +17,6 @@ constexpr Index kStartsPadding = 4;
 /// runs. `starts` has room for `width + kStartsPadding` values.
 Index find_run_starts(const std::uint32_t* labels, Index width, std::int32_t* starts);
 
-/// Whether a float image has NaN among the pixels from `first` up to `last`.
-bool holds_nan(const Dense& image, Index first, Index last);
-
 IntensitySums sum_intensity(const Dense& image, std::span<const Row> rows);
 
 /// Doubles in the widest vector.
