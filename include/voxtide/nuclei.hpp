@@ -64,4 +64,9 @@ struct Nuclei {
 /// long is taken for a colour picture, unless the spacing has three values.
 Nuclei nuclei(const ImageView& image, const NucleiOptions& options = {}, const Context& context = {});
 
+/// The diameter that `nuclei` would choose, without segmenting the image. No value for a field without
+/// nuclei, unless the options give one.
+std::optional<double> nuclei_diameter(const ImageView& image, const NucleiOptions& options = {},
+                                      const Context& context = {});
+
 }  // namespace voxtide

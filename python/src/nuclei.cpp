@@ -25,6 +25,12 @@ nb::object find_nuclei(const Run& run, const Array& image, Numbers numbers, bool
 
 void bind_nuclei(nb::module_& module) {
   module.def("nuclei", find_nuclei);
+  module.def("nuclei_diameter",
+             [](const Run& run, const Array& image, std::optional<Index> channel, const Spacing& spacing) {
+               return run.compute([&](const Context& context) {
+                 return nuclei_diameter(view(image), {.channel = channel, .spacing = spacing}, context);
+               });
+             });
   module.def("measure", [](const Run& run, const Input& labels,
                            const std::vector<std::pair<std::string, Input>>& intensity,
                            const Spacing& spacing) {

@@ -42,7 +42,7 @@ from ._morphology import (
     regional_minima,
     skeleton,
 )
-from ._nuclei import Nuclei, Sample, measure, nuclei, sample_nuclei
+from ._nuclei import Nuclei, Sample, measure, nuclei, nuclei_diameter, sample_nuclei
 from ._regions import clear_border, distance, expand_labels, label, nearest, watershed
 from ._tissue import TissueSample, sample_tissue, tissue_nuclei
 
@@ -84,6 +84,7 @@ __all__ = [
     "measure",
     "nearest",
     "nuclei",
+    "nuclei_diameter",
     "opening_by_reconstruction",
     "read_seeds",
     "reconstruct",

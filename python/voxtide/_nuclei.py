@@ -159,6 +159,29 @@ def nuclei(
     return Nuclei(labels, table, {name: chosen[name] for name in numbers} | others)
 
 
+@takes_device_arrays
+def nuclei_diameter(
+    image: ArrayLike,
+    spacing: PerAxis | None = None,
+    *,
+    channel: int | None = None,
+    threads: int | None = None,
+    device: str | None = None,
+    progress: Progress = None,
+) -> float | None:
+    """The diameter that `nuclei` would choose, without segmenting; None for a field without nuclei.
+
+    >>> nuclei_diameter(np.zeros((64, 64))) is None
+    True
+    """
+    return _core.nuclei_diameter(
+        check.run(threads, device, progress),
+        check.grey("image", image),
+        check.optional_integer("channel", channel),
+        check.spacing(spacing),
+    )
+
+
 def sample_nuclei(
     shape: tuple[int, int] = (1024, 1024),
     count: int = 150,

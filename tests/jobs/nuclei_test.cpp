@@ -18,6 +18,7 @@ TEST(Nuclei, GivesOneAnswerOnEveryBackend) {
       EXPECT_TRUE(same(found.labels, expected.labels));
       EXPECT_TRUE(found.table == expected.table);
       EXPECT_TRUE(found.parameters == expected.parameters);
+      EXPECT_EQ(nuclei_diameter(sample.image, options, context), expected.parameters.diameter);
     });
   }
 }

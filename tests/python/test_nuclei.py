@@ -50,6 +50,18 @@ def empty_fields(side):
 @pytest.mark.parametrize("side", [64, 256, 1100])
 def test_a_field_without_nuclei_is_empty(side):
     assert [vt.nuclei(field).count for field in empty_fields(side)] == [0] * 17
+    assert [vt.nuclei_diameter(field) for field in empty_fields(side)] == [None] * 17
+
+
+@pytest.mark.parametrize("diameter", [8, 15, 30, 60])
+def test_a_field_without_nuclei_is_empty_at_a_given_diameter(diameter):
+    assert [vt.nuclei(field, diameter).count for field in empty_fields(400)] == [0] * 17
+
+
+@pytest.mark.parametrize("error", [0.75, 1.25])
+def test_a_diameter_that_is_a_quarter_off_is_good_enough(error):
+    assert vt.nuclei_diameter(IMAGE) == FOUND.parameters["diameter"]
+    assert f1(vt.nuclei(IMAGE, error * FOUND.parameters["diameter"]).labels, TRUTH) > 0.97
 
 
 @pytest.mark.parametrize(("side", "radius"), [(64, 12), (200, 30), (512, 120), (1500, 9)])

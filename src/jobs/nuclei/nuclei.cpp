@@ -42,48 +42,76 @@ PerAxis aspect_of(const Spacing& spacing, int rank) {
 }
 
 void choose_scale(const Field& field, NucleiOptions& options, const Context& context) {
-  if (!options.diameter) choose(options.diameter, estimate_diameter(field, context.part(0, 0)));
+  if (!options.diameter)
+    choose(options.diameter, estimate_diameter(field, context.part(0, 0)).value_or(kUsualDiameter));
   choose_sizes(options, field);
 }
 
-Image published_mask(const Field& field, NucleiOptions& options, const Context& context) {
-  if (!options.ball_radius) choose_scale(field, options, context);
+Image published_mask(const Field& field, const NucleiOptions& options, const Context& context) {
   Image corrected = subtract_background(field.image.view(), {*options.ball_radius}, context.part(0, 0.8));
   if (options.smoothing > 0)
     corrected = gaussian(corrected, field.along_axes(*options.smoothing), context.part(0.8, 1));
-  Image mask =
-      binarize(corrected, {*options.lower, options.upper.value_or(Bounds().upper)}, context.part(1, 1));
-  corrected = Image();
-  if (!options.diameter) {
-    const Context last = context.part(1, 1);
-    const std::optional<Depth> depth = typical_depth(label(mask, {}, last), mask, field, last);
-    choose(options.diameter, depth ? 2 * depth->radius : kUsualDiameter);
-  }
-  choose_sizes(options, field);
-  return mask;
+  return binarize(corrected, {*options.lower, options.upper.value_or(Bounds().upper)}, context.part(1, 1));
+}
+
+std::optional<double> diameter_in_mask(const Image& mask, const Field& field, const Context& context) {
+  const std::optional<Depth> depth = typical_depth(label(mask, {}, context), mask, field, context);
+  return depth ? std::optional(2 * depth->radius) : std::nullopt;
+}
+
+// The published pipeline needs no scale for its mask once it has a ball.
+bool is_scaled_by_mask(const NucleiOptions& options) {
+  return options.lower && options.ball_radius && !options.diameter;
 }
 
 Image segment(const Field& field, NucleiOptions& options, const Context& context) {
   Foreground foreground;
-  if (options.lower) {
+  if (is_scaled_by_mask(options)) {
     foreground.mask = published_mask(field, options, context.part(0, 0.4));
+    choose(options.diameter,
+           diameter_in_mask(foreground.mask, field, context.part(0.4, 0.4)).value_or(kUsualDiameter));
+    choose_sizes(options, field);
   } else {
     choose_scale(field, options, context);
-    foreground = find_foreground(field, options, context.part(0, 0.4));
+    foreground = options.lower ? Foreground{published_mask(field, options, context.part(0, 0.4))}
+                               : find_foreground(field, options, context.part(0, 0.4));
   }
   foreground.mask = tidy_mask(std::move(foreground.mask), field, options, context.part(0.4, 0.5));
   return split(std::move(foreground), field, options, context.part(0.5, 1));
 }
 
-Image segment_recorded_part(const Field& field, NucleiOptions& options, const Context& context) {
-  if (field.image.view().size() == 0) return new_image(PixelType::uint32, field.image.shape(), context);
-  const std::optional<Unpadded> part =
-      options.lower ? std::nullopt : Unpadded::find(field, context.part(0, 0));
-  if (!part) return segment(field, options, context);
-  const Dense pixels = Dense::of(part->pixels);
-  const Field inner{pixels, finite_range("image", pixels, context).low, field.aspect};
-  return part->pad(segment(inner, options, context), field.image.shape(), context);
-}
+// An image, checked and where the context runs, and the part of it that is searched for nuclei.
+class Input {
+ public:
+  Input(const ImageView& image, const NucleiOptions& options, const Context& context)
+      : grey_(grey_image(image, options, context)) {
+    require_grey("image", grey_.view());
+    offset_ = moderate_range("image", grey_, context).low;
+    aspect_ = aspect_of(options.spacing, grey_.view().rank());
+    if (is_empty() || options.lower) return;
+    part_ = Unpadded::find(field(), context);
+    if (!part_) return;
+    recorded_.emplace(Dense::of(part_->pixels));
+    offset_ = finite_range("image", *recorded_, context).low;
+  }
+
+  const ImageView& grey() const { return grey_.view(); }
+  bool is_empty() const { return grey().size() == 0; }
+  Field field() const { return {recorded_ ? *recorded_ : grey_, offset_, aspect_}; }
+
+  Image labels(NucleiOptions& options, const Context& context) const {
+    if (is_empty()) return new_image(PixelType::uint32, grey_.shape(), context);
+    Image found = segment(field(), options, context);
+    return part_ ? part_->pad(found, grey_.shape(), context) : std::move(found);
+  }
+
+ private:
+  Dense grey_;
+  double offset_ = 0;
+  PerAxis aspect_{};
+  std::optional<Unpadded> part_;
+  std::optional<Dense> recorded_;
+};
 
 // Drops the objects outside the limits from the table and the labels, and closes the gaps in the numbering.
 void apply_limits(Nuclei& found, const Context& context) {
@@ -107,17 +135,30 @@ void apply_limits(Nuclei& found, const Context& context) {
 Nuclei nuclei(const ImageView& image, const NucleiOptions& options, const Context& context) {
   validate(options);
   return dispatch(context, {}, [&] {
-    const Dense grey = grey_image(image, options, context.part(0, 0));
-    require_grey("image", grey.view());
-    const Field field{grey, moderate_range("image", grey, context).low,
-                      aspect_of(options.spacing, grey.view().rank())};
-
+    const Input input(image, options, context.part(0, 0));
     Nuclei found{.parameters = options};
-    found.labels = segment_recorded_part(field, found.parameters, context.part(0, 0.85));
-    found.table = measure(found.labels, {{grey.view(), ""}}, {options.spacing}, context.part(0.85, 1));
+    found.labels = input.labels(found.parameters, context.part(0, 0.85));
+    found.table = measure(found.labels, {{input.grey(), ""}}, {options.spacing}, context.part(0.85, 1));
     apply_limits(found, context.part(1, 1));
     if (image.device() == nullptr) found.labels = to_host(std::move(found.labels));
     return found;
+  });
+}
+
+std::optional<double> nuclei_diameter(const ImageView& image, const NucleiOptions& options,
+                                      const Context& context) {
+  validate(options);
+  return dispatch(context, {}, [&] {
+    std::optional<double> diameter = options.diameter;
+    const Context start = context.part(0, 0);
+    const Input input(image, options, start);
+    if (diameter || input.is_empty()) return diameter;
+    const Field field = input.field();
+    const std::optional<double> found =
+        is_scaled_by_mask(options) ? diameter_in_mask(published_mask(field, options, start), field, start)
+                                   : estimate_diameter(field, start);
+    if (found) choose(diameter, *found);
+    return diameter;
   });
 }
 

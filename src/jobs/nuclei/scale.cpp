@@ -195,11 +195,11 @@ class ScaleSearch {
 
 }  // namespace
 
-double estimate_diameter(const Field& field, const Context& context) {
+std::optional<double> estimate_diameter(const Field& field, const Context& context) {
   const ScaleSearch search(field, context);
   const Trial found = search.settle(search.rough_radius());
   const auto diameter = [](const Trial& trial) {
-    return trial.objects > 0 ? 2 * trial.radius : kUsualDiameter;
+    return trial.objects > 0 ? std::optional(2 * trial.radius) : std::nullopt;
   };
   if (found.objects > kFew || found.radius < 3 * kSmallRadius) return diameter(found);
 

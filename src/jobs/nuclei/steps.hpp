@@ -76,7 +76,7 @@ std::optional<Depth> typical_depth(const Image& labels, const Image& mask, const
 /// Stands in where there is nothing to measure.
 constexpr double kUsualDiameter = 20;
 
-/// The diameter of the field's nuclei.
-double estimate_diameter(const Field& field, const Context& context);
+/// The diameter of the field's nuclei, if it has any.
+std::optional<double> estimate_diameter(const Field& field, const Context& context);
 
 }  // namespace voxtide::nuclei_job
