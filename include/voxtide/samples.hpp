@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "voxtide/context.hpp"
 #include "voxtide/image.hpp"
 
@@ -25,6 +27,20 @@ struct Sample {
 /// A generated field of stained nuclei: uneven in size, shape and brightness, textured, some touching and
 /// some dividing, under uneven light, with blur and camera noise. The same options give the same field.
 Sample sample_nuclei(const SampleOptions& options = {}, const Context& context = {});
+
+struct PlateSampleOptions {
+  /// Of the first field. The others have other seeds, and fewer nuclei from column to column.
+  SampleOptions field;
+  Index fields = 12;
+  /// Fields in a well.
+  Index sites = 2;
+  /// The first shows the nuclei, and the others a cytoplasm that brightens from row to row.
+  Index channels = 1;
+};
+
+/// Writes a plate with ImageXpress's names to images/ in the folder, and its true labels to truth/.
+void write_sample_plate(const std::filesystem::path& folder, const PlateSampleOptions& options = {},
+                        const Context& context = {});
 
 struct EmSampleOptions {
   /// (z, y, x)

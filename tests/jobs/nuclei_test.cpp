@@ -41,9 +41,10 @@ TEST(Recipe, KeepsEveryOption) {
                               .lower = -4,
                               .max_size = 1e30,
                               .exclude_border = true,
-                              .channel = 2,
                               .spacing = {4, 0.3, 0.3}};
-  for (const NucleiOptions& written : {options, NucleiOptions{}}) {
+  const BatchOptions all{options, "w2", R"x((?P<well>[A-H]\d+)_'"(?P<channel>\w+))x", 2.5,
+                         ColumnNames::cellprofiler};
+  for (const BatchOptions& written : {all, BatchOptions{}}) {
     write_text(folder / "recipe.toml", format_recipe(written, options, options));
     EXPECT_TRUE(read_recipe(folder / "recipe.toml") == written);
   }
@@ -58,7 +59,8 @@ TEST(Batch, ReportsInOrderAndGoesOnAfterAFailure) {
   const auto note = [&](const FieldReport& report, Index) {
     order.push_back(report.file.stem().string() + (report.error.empty() ? "" : "!"));
   };
-  const BatchSummary summary = nuclei_batch({folder.path()}, folder / "out", {}, {note}, {.threads = 7});
+  const BatchSummary summary =
+      nuclei_batch({folder.path()}, folder / "out", {}, {.on_field = note}, {.threads = 7});
   EXPECT_EQ(order, (std::vector<std::string>{"1", "2!", "3", "10"}));
   EXPECT_EQ(summary.failed, 1);
   EXPECT_EQ(summary.objects, 3 * nuclei(sample.image).table.rows());

@@ -1,6 +1,5 @@
 """`voxtide nuclei`, run as a user runs it."""
 
-import csv
 import os
 import pty
 import resource
@@ -12,21 +11,13 @@ import numpy as np
 import pytest
 import tifffile
 import tomllib
+from batch_support import contents, rows
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import voxtide as vt
 
 IMAGE = vt.sample_nuclei((200, 260), count=14, seed=5).image
-
-
-def rows(path):
-    with open(path, newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.fixture
@@ -148,11 +139,13 @@ def test_a_rerun_replaces_results_only_with_results(voxtide, plate, tmp_path):
     assert contents(tmp_path / "out") == contents(tmp_path / "fresh") != before
 
 
-def test_stacks_among_fields_get_a_table_of_their_own(voxtide, plate, tmp_path):
+def test_stacks_among_fields_fill_columns_of_their_own(voxtide, plate, tmp_path):
     vt.imwrite(plate / "stack.tif", np.stack([IMAGE] * 5), spacing=0.5)
-    assert "objects_3d.csv" in voxtide("nuclei", plate, "-o", "out").stderr
-    assert "area" in rows(tmp_path / "out/objects.csv")[0]
-    assert "volume" in rows(tmp_path / "out/objects_3d.csv")[0]
+    assert "3-D" in voxtide("nuclei", plate, plate / "stack.tif", "-o", "out").stderr
+    kinds = {
+        (row["file"], bool(row["area"]), bool(row["volume"])) for row in rows(tmp_path / "out/objects.csv")
+    }
+    assert kinds == {("P_A01_s2_w1.tif", True, False), ("stack.tif", False, True)}
 
 
 def test_a_full_disk_leaves_nothing_half_written(voxtide, plate, tmp_path):
@@ -166,9 +159,7 @@ def test_a_full_disk_leaves_nothing_half_written(voxtide, plate, tmp_path):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit),
     )
     left = contents(tmp_path / "out")
-    assert not any(path.name.startswith(".") or path.match("overlays/P_A01*") for path in left)
-    for path in left:
-        assert path.suffix != ".tif" or vt.imread(tmp_path / "out" / path).ndim == 2
+    assert not left
 
 
 @pytest.mark.parametrize("rerun", [False, True])
@@ -182,7 +173,9 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_loses_nothing(voxtide, plate, tmp_path
     with subprocess.Popen(
         [shutil.which("voxtide"), "nuclei", plate, "-o", tmp_path / "out"], stderr=terminal
     ) as process:
-        assert b"/2002 images" in os.read(reader, 1000)
+        shown = b""
+        while b"/2002 fields" not in shown:
+            shown += os.read(reader, 1000)
         process.send_signal(signal.SIGINT)
     os.close(reader)
     os.close(terminal)
@@ -190,6 +183,8 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_loses_nothing(voxtide, plate, tmp_path
     after = contents(tmp_path / "out")
     assert {path: after[path] for path in before} == before
     for path in after.keys() - before.keys():
+        if path.parts[0] == ".unfinished":
+            continue
         assert vt.imread(tmp_path / "out" / path).shape[:2] == IMAGE.shape
 
 

@@ -13,6 +13,25 @@ std::string escape_html(std::string_view text) {
   return escaped;
 }
 
+std::string fact_row(std::string_view name, std::string_view value, std::string_view help) {
+  return fmt::format("<tr><th>{}<td>{}<td class=help>{}\n", name, escape_html(value), escape_html(help));
+}
+
+std::string html_page(std::string_view title, std::string_view style, std::string_view body) {
+  constexpr std::string_view kStyle = R"(
+body { font: 15px/1.45 system-ui, sans-serif; color: #222; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+h1, td { overflow-wrap: anywhere }
+th, td { text-align: left; vertical-align: top; padding: .15rem 1.2rem .15rem 0 }
+figcaption, .help { color: #666 }
+figure { margin: 0 }
+.scale { display: inline-block; width: 8rem; height: .8rem })";
+  return fmt::format(
+      "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n<meta name=viewport "
+      "content=\"width=device-width\">\n"
+      "<title>{0}</title>\n<style>{1}{2}</style>\n<h1>{0}</h1>\n{3}<p class=help>voxtide {4}</p>\n</html>\n",
+      escape_html(title), kStyle, style, body, version());
+}
+
 std::string data_url(const ImageView& picture, const std::filesystem::path& scratch) {
   imwrite(scratch, picture);
   const io::InputFile file(scratch);

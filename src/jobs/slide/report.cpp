@@ -12,44 +12,34 @@ namespace voxtide::slide_job {
 namespace {
 
 constexpr std::string_view kStyle = R"(
-body { font: 15px/1.45 system-ui, sans-serif; color: #222; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
-h1 { overflow-wrap: anywhere }
-th, td { text-align: left; vertical-align: top; padding: .15rem 1.2rem .15rem 0 }
-figcaption, .help { color: #666 }
-figure { margin: 0 }
 img { display: block; box-sizing: border-box; width: 100%; border: 1px solid #ccc }
 .pair { display: grid; grid-template-columns: 1fr 1fr; gap: 1rem }
 .map { image-rendering: pixelated }
-.scale { display: inline-block; width: 8rem; height: .8rem }
 )";
-
-std::string row(std::string_view name, std::string_view value, std::string_view help = "") {
-  return fmt::format("<tr><th>{}<td>{}<td class=help>{}\n", name, escape_html(value), escape_html(help));
-}
 
 std::string summary(const Results& results) {
   const SlideReport& totals = results.totals;
   const Shape& shape = results.slide.rgb.shape();
-  std::string rows = row("Nuclei", fmt::format("{}", totals.nuclei));
-  rows += row("Tissue", fmt::format("{:.4g} mm², {:.1f}% of the slide", totals.tissue_area,
-                                    100 * totals.tissue_area / totals.scanned_area));
+  std::string rows = fact_row("Nuclei", fmt::format("{}", totals.nuclei));
+  rows += fact_row("Tissue", fmt::format("{:.4g} mm², {:.1f}% of the slide", totals.tissue_area,
+                                         100 * totals.tissue_area / totals.scanned_area));
   if (totals.nuclei > 0) {
     std::vector<double> areas = results.found.table.values<double>("area");
     const auto median = areas.begin() + totals.nuclei / 2;
     std::ranges::nth_element(areas, median);
-    rows += row("Density", fmt::format("{:.0f} nuclei per mm² of tissue",
-                                       static_cast<double>(totals.nuclei) / totals.tissue_area));
-    rows += row("Median area", fmt::format("{:.1f} µm²", *median));
+    rows += fact_row("Density", fmt::format("{:.0f} nuclei per mm² of tissue",
+                                            static_cast<double>(totals.nuclei) / totals.tissue_area));
+    rows += fact_row("Median area", fmt::format("{:.1f} µm²", *median));
   }
-  rows += row("Slide", fmt::format("{} wide and {} high, in pixels of {:.4g} µm; {}", shape[1], shape[0],
-                                   totals.pixel_size, results.slide.format));
+  rows += fact_row("Slide", fmt::format("{} wide and {} high, in pixels of {:.4g} µm; {}", shape[1], shape[0],
+                                        totals.pixel_size, results.slide.format));
   return fmt::format("<table>\n{}</table>\n", rows);
 }
 
 std::string parameters(const TissueOptions& options) {
   std::string rows;
   for (const TissueParameter& parameter : tissue_parameters())
-    rows += row(parameter.name, fmt::format("{}", *(options.*parameter.member)), parameter.help);
+    rows += fact_row(parameter.name, fmt::format("{}", *(options.*parameter.member)), parameter.help);
   return fmt::format("<h2>Parameters</h2>\n<table>\n{}</table>\n", rows);
 }
 
@@ -112,13 +102,9 @@ class Figures {
 
 void write_report(const std::filesystem::path& path, const Results& results) {
   const Figures figures(results, path.string() + ".png");
-  write_text(
-      path,
-      fmt::format(
-          "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n<title>Nuclei in {0}</title>\n"
-          "<style>{1}</style>\n<h1>Nuclei in {0}</h1>\n{2}{3}{4}{5}<p class=help>voxtide {6}</p>\n</html>\n",
-          escape_html(results.name), kStyle, summary(results), figures.maps(), figures.overlays(),
-          parameters(results.found.parameters), version()));
+  write_text(path, html_page("Nuclei in " + results.name, kStyle,
+                             summary(results) + figures.maps() + figures.overlays() +
+                                 parameters(results.found.parameters)));
 }
 
 }  // namespace voxtide::slide_job
