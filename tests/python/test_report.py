@@ -29,7 +29,7 @@ def browse(page, script):
         document.getElementById("result").textContent = JSON.stringify(result);
     }}</script>"""
     probe.write_bytes(page.read_bytes() + tail.encode())
-    flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --virtual-time-budget=20000 --dump-dom"
+    flags = "--headless --no-sandbox --disable-background-networking --virtual-time-budget=20000 --dump-dom"
     command = ["chromium", *flags.split(), f"--user-data-dir={page.parent / 'profile'}", probe.as_uri()]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     return json.loads(html.unescape(re.search('<pre id="result">(.*)</pre>', dom, re.DOTALL)[1]))
@@ -54,22 +54,22 @@ def test_a_whole_plate_with_nine_sites(voxtide, tmp_path):
         """
         const wells = all("#map button"), titles = wells.map(well => well.title);
         const colours = new Set(wells.map(well => well.style.background)).size;
-        const marks = all("#map .flagged, #map .failed").map(well => well.className + " " + well.title.slice(0, 3));
+        const marks = all("#map .flagged, #map .failed").map(well => [well.className, well.title.slice(0, 3)]);
         wells[25].click();
         await shown();
         const width = $("overlay").naturalWidth;
         all("#sites button")[2].click();
         $("measure").selectedIndex = 1;
         $("measure").onchange();
-        return {titles, colours, marks, width, caption: $("caption").textContent, area: all("#map button")[0].title,
-                bars: all(".histogram").map(figure => [...figure.querySelectorAll("i")].map(bar => bar.title)),
-                text: document.body.innerText, nodes: all("*").length};
+        const bars = all(".bars").map(bars => [...bars.querySelectorAll("i")].map(bar => bar.title));
+        return {titles, colours, marks, width, bars, caption: $("caption").textContent,
+                area: all("#map button")[0].title, text: document.body.innerText, nodes: all("*").length};
     """,
     )
     wells = rows(tmp_path / "out/wells.csv")
     assert seen["titles"] == [f"{well['well']}: {float(well['count_per_field']):.4g}" for well in wells]
     assert seen["area"] == f"A01: {float(wells[0]['mean_area']):.4g}"
-    assert (seen["colours"], seen["marks"]) == (2, ["flagged B02", "failed P24"])
+    assert (seen["colours"], seen["marks"]) == (2, [["flagged", "B02"], ["failed", "P24"]])
     assert (seen["width"], seen["caption"]) == (128, "P_B02_s3_w1.tif: 0 nuclei; empty")
     total = sum(int(well["count"]) for well in wells)
     assert [sum(int(bar.split(": ")[1]) for bar in bars) for bars in seen["bars"]] == [total, total]

@@ -1,7 +1,8 @@
 #include <cmath>
-#include <numeric>
+#include <cstring>
 
 #include "cpu/parallel.hpp"
+#include "jobs/common/colours.hpp"
 #include "jobs/nuclei/statistics.hpp"
 #include "ops/inputs.hpp"
 #include "voxtide/batch.hpp"
@@ -10,7 +11,6 @@
 namespace voxtide {
 namespace {
 
-using Colour = std::array<std::uint8_t, 3>;
 using Label = std::uint32_t;
 
 // A palette keeps the picture at one byte a pixel, and few greys keep it quick to compress.
@@ -57,6 +57,50 @@ ValueRange display_range(const Dense& image, const Label* labels, Index first, I
   return {low, std::max(quantile(1, 0.95), low + 4 * (quantile(0, 0.5) - low))};
 }
 
+// Noise in the background is most of a picture's bytes, and of the time to write it. So each block without a
+// label that varies no more than is usual becomes its mean.
+void calm_background(Image& picture, const Label* labels, const Context& context) {
+  constexpr Index kSide = 8;
+  constexpr int kMostNoise = kGreys / 5;
+  const Index width = picture.shape()[1];
+  const Index rows = picture.shape()[0] / kSide;
+  const Index columns = width / kSide;
+  if (rows * columns == 0) return;
+  std::uint8_t* pixels = picture.pixels<std::uint8_t>().data();
+  std::vector<std::uint8_t> spans(rows * columns);
+  std::vector<std::uint8_t> means(rows * columns);
+  const Index rows_at_once = rows_per_task(width * kSide);
+  parallel_for(context, rows, rows_at_once, [&](Index first, Index last) {
+    for (Index row = first; row < last; ++row) {
+      for (Index column = 0; column < columns; ++column) {
+        const Index corner = (row * width + column) * kSide;
+        std::array<std::uint8_t, kSide * kSide> block;
+        for (Index y = 0; y < kSide; ++y) std::memcpy(&block[y * kSide], pixels + corner + y * width, kSide);
+        std::uint8_t low = UINT8_MAX;
+        std::uint8_t high = 0;
+        unsigned sum = block.size() / 2;
+        for (const std::uint8_t grey : block) {
+          low = std::min(low, grey);
+          high = std::max(high, grey);
+          sum += grey;
+        }
+        // A block with a label has an outline, or lies within it.
+        spans[row * columns + column] = high >= kGreys || labels[corner] != 0 ? kGreys : high - low;
+        means[row * columns + column] = sum / block.size();
+      }
+    }
+  });
+  std::vector<std::uint8_t> sorted = spans;
+  const int usual = std::min(2 * nuclei_job::quantile<std::uint8_t>(sorted, 0.25), kMostNoise);
+  parallel_for(context, rows, rows_at_once, [&](Index first, Index last) {
+    for (Index block = first * columns; block < last * columns; ++block) {
+      if (spans[block] > usual) continue;
+      std::uint8_t* corner = pixels + (block / columns * width + block % columns) * kSide;
+      for (Index y = 0; y < kSide; ++y) std::memset(corner + y * width, means[block], kSide);
+    }
+  });
+}
+
 }  // namespace
 
 void write_overlay(const std::filesystem::path& path, const ImageView& image, const ImageView& labels,
@@ -95,6 +139,7 @@ void write_overlay(const std::filesystem::path& path, const ImageView& image, co
       });
     }
   });
+  calm_background(picture, numbers.data<Label>() + top * plane.nx, context);
   imwrite(path, picture, {.palette = palette()}, context);
 }
 
