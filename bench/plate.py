@@ -96,9 +96,7 @@ def main(folder: Path, compression: str, growth: list[int]) -> None:
     for processes in (1, CORES):
         seconds, count = run_imagej(files[:DISTINCT], processes)
         theirs = seconds / DISTINCT
-        print(
-            f"ImageJ in {processes}: {1e3 * theirs:.0f} ms a field, {theirs / ours:.1f}x; {count} nuclei of {truth}"
-        )
+        print(f"ImageJ in {processes}: {1e3 * theirs:.0f} ms, {theirs / ours:.1f}x; found {count} of {truth}")
     for fields in growth:
         link_plate(folder / str(fields), sources, fields)
         seconds, peak = run_ours(folder / str(fields))

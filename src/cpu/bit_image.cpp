@@ -8,9 +8,9 @@ namespace voxtide {
 BitImage BitImage::nonzero(const Dense& image, const Context& context) {
   BitImage bits(image.extent());
   const Index width = image.extent().nx;
-  parallel_rows(context, image.extent(), [&](Index row) {
-    bit_kernels().pack_nonzero(image.type(), image.row(row), width, bits.row(row));
-  });
+  const auto pack = bit_kernels().pack_nonzero;
+  parallel_rows(context, image.extent(),
+                [&](Index row) { pack(image.type(), image.row(row), width, bits.row(row)); });
   return bits;
 }
 
@@ -18,9 +18,9 @@ BitImage BitImage::between(const Dense& image, double lower, double upper, const
   BitImage bits(image.extent());
   const Index width = image.extent().nx;
   const std::pair<double, double> values = values_between(image.type(), lower, upper);
+  const auto pack = bit_kernels().pack_between;
   parallel_rows(context, image.extent(), [&](Index row) {
-    bit_kernels().pack_between(image.type(), image.row(row), width, values.first, values.second,
-                               bits.row(row));
+    pack(image.type(), image.row(row), width, values.first, values.second, bits.row(row));
   });
   return bits;
 }
@@ -65,8 +65,9 @@ bool BitImage::is_full() const {
 Image BitImage::unpack(const Shape& shape, const Context& context) const {
   Image image(PixelType::boolean, shape);
   std::uint8_t* out = image.pixels<std::uint8_t>().data();
+  const auto unpack_row = bit_kernels().unpack;
   parallel_rows(context, extent_,
-                [&](Index index) { bit_kernels().unpack(row(index), extent_.nx, out + index * extent_.nx); });
+                [&](Index index) { unpack_row(row(index), extent_.nx, out + index * extent_.nx); });
   return image;
 }
 

@@ -39,9 +39,9 @@ void Components::relabel(const std::vector<std::uint32_t>& labels) {
 }
 
 void Components::count_runs(const Context& context) {
+  const auto count = component_kernels().count_runs;
   parallel_rows(context, mask_.extent(), [&](Index row) {
-    first_run_[row + 1] =
-        static_cast<std::uint32_t>(component_kernels().count_runs(mask_.row(row), mask_.words()));
+    first_run_[row + 1] = static_cast<std::uint32_t>(count(mask_.row(row), mask_.words()));
   });
   Index total = 0;
   first_run_[0] = 0;
@@ -58,9 +58,10 @@ void Components::join_runs(const Neighbourhood& neighbourhood, const Context& co
   const auto join = component_kernels().join;
   // Joins `row` to those of its earlier neighbours that lie in [first, last).
   const auto join_row = [&](Index row, Index first, Index last) {
+    if (first_run_[row] == first_run_[row + 1]) return;
     for (const RowStep& step : neighbourhood.earlier_rows()) {
       const Index other = row_beside(extent, row, step.dz, step.dy);
-      if (other < first || other >= last) continue;
+      if (other < first || other >= last || first_run_[other] == first_run_[other + 1]) continue;
       join({mask_.row(other), first_run_[other]}, {mask_.row(row), first_run_[row]}, mask_.words(), step.wide,
            component_.data());
     }
@@ -96,7 +97,11 @@ void Components::number_components() {
 Image Components::paint(const Shape& shape, const Context& context) const {
   Image labels(PixelType::uint32, shape);
   std::uint32_t* out = labels.pixels<std::uint32_t>().data();
-  parallel_rows(context, mask_.extent(), [&](Index row) { paint_row(row, out + row * mask_.extent().nx); });
+  const auto paint_one = component_kernels().paint;
+  const Index width = mask_.extent().nx;
+  parallel_rows(context, mask_.extent(), [&](Index row) {
+    paint_one({mask_.row(row), first_run_[row]}, width, component_.data(), out + row * width);
+  });
   return labels;
 }
 
@@ -106,9 +111,9 @@ void Components::paint_row(Index row, std::uint32_t* out) const {
 
 Components::Flags Components::holding(const BitImage& seeds, const Context& context) const {
   Flags flags = no_flags();
+  const auto flag = component_kernels().flag;
   parallel_rows(context, mask_.extent(), [&](Index row) {
-    component_kernels().flag({mask_.row(row), first_run_[row]}, seeds.row(row), mask_.words(),
-                             component_.data(), flags.data());
+    flag({mask_.row(row), first_run_[row]}, seeds.row(row), mask_.words(), component_.data(), flags.data());
   });
   return flags;
 }
@@ -133,9 +138,10 @@ void Components::flag_larger(Index pixels, Flags& flags, const Context& context)
 
 BitImage Components::select(const Flags& flags, bool wanted, const Context& context) const {
   BitImage chosen(mask_.extent());
+  const auto select_in_row = component_kernels().select;
   parallel_rows(context, mask_.extent(), [&](Index row) {
-    component_kernels().select({mask_.row(row), first_run_[row]}, mask_.words(), component_.data(),
-                               flags.data(), wanted, chosen.row(row));
+    select_in_row({mask_.row(row), first_run_[row]}, mask_.words(), component_.data(), flags.data(), wanted,
+                  chosen.row(row));
   });
   return chosen;
 }

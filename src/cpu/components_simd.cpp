@@ -89,7 +89,7 @@ void paint(RunRow row, Index width, const Label* component, Label* out) {
   RunCursor cursor(row);
   for (Index x = 0; x < width; x += 64) {
     cursor.advance();
-    for (Index i = 0; i < 64; i += kCount) {
+    for (Index i = 0; i < std::min<Index>(64, width - x); i += kCount) {
       const Word bits = cursor.bits >> i;
       // A run that comes in from the left counts as starting in the first lane.
       const Label continued = (cursor.after_one >> i) & bits & 1;

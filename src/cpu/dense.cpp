@@ -20,19 +20,38 @@ const char* start_of_row(const ImageView& image, Index row) {
   return start;
 }
 
+// With the step a constant, the compiler uses vectors.
+template <Index kStep, class T>
+void copy_every(const char* __restrict row, Index width, T* __restrict out) {
+  for (Index x = 0; x < width; ++x) std::memcpy(out + x, row + x * kStep * Index{sizeof(T)}, sizeof(T));
+}
+
+// Whole rows, mirrored rows, and one channel of a picture.
+template <class T>
+auto row_copier(Index stride) -> void (*)(const char*, Index, T*) {
+  switch (stride % Index{sizeof(T)} == 0 ? stride / Index{sizeof(T)} : 0) {
+    case -1: return copy_every<-1, T>;
+    case 1: return copy_every<1, T>;
+    case 2: return copy_every<2, T>;
+    case 3: return copy_every<3, T>;
+    case 4: return copy_every<4, T>;
+    default: return nullptr;
+  }
+}
+
 // Goes through the rows in narrow blocks, so that a transposed source is read a cache line at a time.
 template <class T>
 void gather_rows(const std::vector<const char*>& rows, Index width, Index stride, T* out) {
+  if (const auto copy_row = row_copier<T>(stride)) {
+    for (const char* row : rows) copy_row(row, width, std::exchange(out, out + width));
+    return;
+  }
   const Index block = std::abs(stride) > 64 ? 16 : width;
   for (Index left = 0; left < width; left += block) {
     const Index right = std::min(width, left + block);
     T* target = out;
     for (const char* row : rows) {
-      if (stride == sizeof(T)) {
-        std::memcpy(target, row, width * sizeof(T));
-      } else {
-        for (Index x = left; x < right; ++x) std::memcpy(target + x, row + x * stride, sizeof(T));
-      }
+      for (Index x = left; x < right; ++x) std::memcpy(target + x, row + x * stride, sizeof(T));
       target += width;
     }
   }

@@ -39,6 +39,13 @@ TEST(Distance, IsExactFarFromAnyZero) {
   }
 }
 
+TEST(Distance, CountsStepsAcrossBandsOfRows) {
+  for (const Shape& shape : std::vector<Shape>{{700, 401}, {2, 700, 401}}) {
+    for (const Metric metric : {Metric::cityblock, Metric::chessboard})
+      check(few_zeros(shape, 50000, 3), {{0.5}, metric, shape.size() == 2});
+  }
+}
+
 TEST(Distance, IsInfiniteWithoutAZeroUnlessTheBorderCounts) {
   const Image ones = Grid({2, 2}, 1).as(PixelType::uint8);
   EXPECT_TRUE(same(distance(ones), Grid({2, 2}, INFINITY)));
@@ -79,6 +86,8 @@ TEST(Nearest, IsExactFarFromAnyZero) {
     mask[0] = mask[2 * shape.back()] = 0;
     check_nearest(mask, {}, 300);
   }
+  for (const Shape& shape : std::vector<Shape>{{301, 150}, {150, 5, 40}, {2500, 20}})
+    check_nearest(few_zeros(shape, 3000, 7), {}, 60);
   EXPECT_TRUE(same(nearest(Grid({2, 2}, 1).as(PixelType::uint8)), Grid({2, 2}, -1)));
   EXPECT_TRUE(fails_with("distance", [] { expand_labels(Grid({2}).as(PixelType::uint8), {-1}); }));
 }

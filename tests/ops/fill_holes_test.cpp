@@ -20,6 +20,17 @@ TEST(FillHoles, EqualsTheReference) {
   });
 }
 
+TEST(FillHoles, EqualsTheReferenceOnSpeckles) {
+  for_each_shape([](const Shape& shape, unsigned seed) {
+    const int connectivity = 1 + static_cast<int>(seed % shape.size());
+    const Image mask = noise(shape, 0, 1 + seed % 3, seed)
+                           .map([](double value) { return value != 0; })
+                           .as(PixelType::boolean);
+    expect_everywhere(reference::fill_holes(mask, connectivity),
+                      [&](const Context& context) { return fill_holes(mask, {connectivity}, context); });
+  });
+}
+
 TEST(FillHoles, AnAxisOfLengthOneHasNoBorder) {
   const Image ring = Grid({1, 3, 3}, {1, 1, 1, 1, 0, 1, 1, 1, 1}).as(PixelType::boolean);
   EXPECT_TRUE(same(fill_holes(ring), Grid({1, 3, 3}, 1)));

@@ -13,12 +13,7 @@ typename On::Bits inner_regions(const ImageView& mask, const Context& context) {
   return regions.select(regions.holding(On::Bits::border(regions.mask().extent()), context), false, context);
 }
 
-std::vector<Label> labels_on_border(const Dense& labels) {
-  std::vector<Label> found;
-  for_border_pixels(labels.extent(), [&](const std::vector<Index>& indices) {
-    const Image pixels = pixels_at(labels, indices);
-    std::ranges::unique_copy(pixels.pixels<Label>(), std::back_inserter(found));
-  });
+std::vector<Label> distinct_labels(std::vector<Label> found) {
   std::erase(found, 0);
   std::ranges::sort(found);
   found.erase(std::unique(found.begin(), found.end()), found.end());
@@ -35,7 +30,7 @@ Image clear_border(const ImageView& labels, const Context& context) {
     if (labels.type() == PixelType::boolean)
       return inner_regions<On>(labels, context).unpack(labels.shape(), context);
     const Dense source = label_input("labels", labels, context);
-    const std::vector<Label> cleared = labels_on_border(source);
+    const std::vector<Label> cleared = distinct_labels(border_values(on, source));
     if (cleared.size() == 1 && !has_other_labels(on, source, cleared[0], context))
       return painted(inner_regions<On>(source, context), cleared[0], labels.shape(), context);
     return without(on, source, cleared, context);

@@ -1,7 +1,17 @@
 #include "ops/clear_border/kernels.cl.hpp"
 #include "ops/clear_border/steps.hpp"
+#include "ops/inputs.hpp"
 
 namespace voxtide::clearing {
+
+std::vector<Label> border_values(OnGpu, const Dense& labels) {
+  std::vector<Label> found;
+  for_border_pixels(labels.extent(), [&](const std::vector<Index>& indices) {
+    const Image pixels = pixels_at(labels, indices);
+    std::ranges::unique_copy(pixels.pixels<Label>(), std::back_inserter(found));
+  });
+  return found;
+}
 
 bool has_other_labels(OnGpu, const Dense& labels, Label label, const Context&) {
   const Image found = gpu::new_flag();

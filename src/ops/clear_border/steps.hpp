@@ -8,6 +8,10 @@ namespace voxtide::clearing {
 
 using Label = std::uint32_t;
 
+/// In any order, and some more than once.
+std::vector<Label> border_values(OnCpu, const Dense& labels);
+std::vector<Label> border_values(OnGpu, const Dense& labels);
+
 bool has_other_labels(OnCpu, const Dense& labels, Label label, const Context& context);
 bool has_other_labels(OnGpu, const Dense& labels, Label label, const Context& context);
 

@@ -14,6 +14,9 @@ struct Cones {
 
 Cones cones_of(const Extent& extent, int rank, const DistanceOptions& options);
 
+/// The cityblock or chessboard distance where the spacing is even, in time that does not depend on the mask.
+Image count_steps(const BitImage& mask, const Shape& shape, const Cones& cones, const Context& context);
+
 /// The mask has pixels.
 Image distance_map(const BitImage& mask, const Shape& shape, const Cones& cones, const Context& context);
 Image distance_map(const gpu::BitImage& mask, const Shape& shape, const Cones& cones, const Context& context);

@@ -137,6 +137,8 @@ class DistanceMap {
 }  // namespace
 
 Image distance_map(const BitImage& mask, const Shape& shape, const Cones& cones, const Context& context) {
+  const auto is_step = [](const Cone& cone) { return cone.metric != Metric::euclidean && cone.weight == 1; };
+  if (std::ranges::all_of(cones.of, is_step)) return count_steps(mask, shape, cones, context);
   Image result(PixelType::float32, shape);
   DistanceMap map(mask, cones, result.pixels<float>().data());
   mask.extent().nz == 1 ? map.of_plane(context) : map.of_volume(context);

@@ -16,6 +16,10 @@ struct DistanceKernels {
   void (*count)(const Word* bits, const std::uint32_t* before, Index width, std::uint32_t* out);
   /// The cone's cost of the lesser count. `out` may be where `a` is.
   void (*to_cost)(const Cone&, const std::uint32_t* a, const std::uint32_t* b, Index width, float* out);
+  /// The steps to the nearest zero in the row itself, or kNoZero.
+  void (*count_along)(const BitImage& mask, Index row, bool border, std::uint32_t* out);
+  /// Lowers `out` to one more than a row beside it; if `wide`, also at x - 1 and x + 1.
+  void (*pull)(const std::uint32_t* beside, Index width, bool wide, std::uint32_t* out);
   /// Turns costs into distances.
   void (*finish)(Metric, float unit, const float* costs, Index width, float* out);
   void (*finish_exact)(Metric, float unit, const double* costs, Index width, float* out);

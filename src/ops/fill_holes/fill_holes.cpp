@@ -10,18 +10,26 @@ namespace {
 
 using namespace filling;
 
+template <class On, class Bits = typename On::Bits>
+Bits staying(Bits zeros, const Drains<Bits>& drains, std::optional<Index> max_size, const Context& context) {
+  if constexpr (std::is_same_v<On, OnCpu>) {
+    if (auto drained = max_size ? std::nullopt : drain_quickly(zeros, drains)) return std::move(*drained);
+  }
+  const typename On::Regions background(std::move(zeros), drains.neighbourhood, context.part(0, 0.7));
+  const Context rest = context.part(0.7, 1);
+  auto stays = background.holding(drains.border, rest);
+  if (max_size) background.flag_larger(*max_size, stays, rest);
+  return background.select(stays, true, rest);
+}
+
 template <class On>
 Image fill_binary(const Dense& image, const Drains<typename On::Bits>& drains, std::optional<Index> max_size,
                   const Context& context) {
   auto zeros = On::Bits::nonzero(image, context.part(0, 0.1));
   zeros.invert();
-  const typename On::Regions background(std::move(zeros), drains.neighbourhood, context.part(0.1, 0.7));
-  const Context rest = context.part(0.7, 1);
-  auto stays = background.holding(drains.border, rest);
-  if (max_size) background.flag_larger(*max_size, stays, rest);
-  auto filled = background.select(stays, true, rest);
+  auto filled = staying<On>(std::move(zeros), drains, max_size, context.part(0.1, 0.9));
   filled.invert();
-  return filled.unpack(image.shape(), rest);
+  return filled.unpack(image.shape(), context.part(0.9, 1));
 }
 
 template <class On>

@@ -20,6 +20,10 @@ struct Drains {
 Image fill_grey(const Dense& image, const Drains<BitImage>& drains, const Context& context);
 Image fill_grey(const Dense& image, const Drains<gpu::BitImage>& drains, const Context& context);
 
+/// The zeros that the border reaches, if the mask is so speckled that its components are slow to find, and a
+/// flood ends soon.
+std::optional<BitImage> drain_quickly(const BitImage& zeros, const Drains<BitImage>& drains);
+
 BitImage raised_pixels(OnCpu, const Dense& image, const Image& filled, const Context& context);
 gpu::BitImage raised_pixels(OnGpu, const Dense& image, const Image& filled, const Context& context);
 

@@ -1,4 +1,4 @@
-#include "ops/flat_morphology/sections.hpp"
+#include "ops/flat_morphology/small.hpp"
 #include "ops/tiled.hpp"
 #include "voxtide/filters.hpp"
 
@@ -36,23 +36,30 @@ PerAxis checked_radius(const ImageView& image, const std::vector<double>& radii)
   return per_axis("radius", radii, image.rank(), 0);
 }
 
+Image apply_sections(const Dense& image, const Extent& extent, const Sections& sections, Polarity polarity,
+                     const Context& context) {
+  const auto route = !context.is_cpu()                  ? filter_on_gpu
+                     : is_small(sections, image.type()) ? filter_directly
+                                                        : filter_on_cpu;
+  return route(image, extent, sections, polarity, context);
+}
+
 Image filter(const ImageView& image, const PerAxis& radius, Footprint shape, Polarity polarity,
              const Context& context) {
   return dispatch(context, {image.device()}, [&] {
     const Dense source = grey_input("image", image, context);
     const Extent& extent = source.extent();
     if (image.size() == 0) return new_image(image.type(), image.shape(), context);
-    const auto apply = context.is_cpu() ? filter_on_cpu : filter_on_gpu;
     if (shape == Footprint::ball)
-      return apply(source, extent, ball_sections(radius, extent), polarity, context);
+      return apply_sections(source, extent, ball_sections(radius, extent), polarity, context);
 
     const Index depth = reach_within(radius[0], extent.nz);
     const std::vector<Index> plane(reach_within(radius[1], extent.ny) + 1,
                                    reach_within(radius[2], extent.nx));
-    Image planes = apply(source, extent, {plane}, polarity, context.part(0, depth == 0 ? 1 : 0.6));
+    Image planes = apply_sections(source, extent, {plane}, polarity, context.part(0, depth == 0 ? 1 : 0.6));
     if (depth == 0) return planes;
-    return apply(Dense(std::move(planes)), extent.along(0), {std::vector<Index>(depth + 1)}, polarity,
-                 context.part(0.6, 1));
+    return apply_sections(Dense(std::move(planes)), extent.along(0), {std::vector<Index>(depth + 1)},
+                          polarity, context.part(0.6, 1));
   });
 }
 

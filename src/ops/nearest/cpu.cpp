@@ -44,13 +44,7 @@ class Strip {
 
   template <class ExactCost>
   void solve(Index width, const ExactCost& exact_cost) {
-    // A search that ends with the line, not within its reach, may compare costs that floats have rounded.
-    if (stride_ == kStrip && weights_.exact_in_floats &&
-        nearest_kernels().search_strip(costs(0), length_, width, reach_, static_cast<float>(weight_),
-                                       weights_.limit_in_floats(), winners_.data()) &&
-        (weights_.limit <= FeatureWeights::kExactCosts || all_found(width))) {
-      return;
-    }
+    if (stride_ == kStrip && weights_.exact_in_floats && solve_in_floats(width)) return;
     for (Index x = 0; x < width; ++x) {
       for (Index row = 0; row < length_; ++row)
         exact_.input()[row] = places(row)[x] == kNone ? kFar : exact_cost(x, places(row)[x]);
@@ -62,6 +56,17 @@ class Strip {
   }
 
  private:
+  bool solve_in_floats(Index width) {
+    const auto weight = static_cast<float>(weight_);
+    const float limit = weights_.limit_in_floats();
+    // A search that ends with the line, not within its reach, may compare costs that floats have rounded.
+    return (nearest_kernels().search_strip(costs(0), length_, width, reach_, weight, limit,
+                                           winners_.data()) &&
+            (weights_.limit <= FeatureWeights::kExactCosts || all_found(width))) ||
+           nearest_kernels().bisect_strip(costs(0), length_, width, weight, limit,
+                                          FeatureWeights::kExactCosts, winners_.data());
+  }
+
   bool all_found(Index width) const {
     std::int32_t any = 0;
     for (Index row = 0; row < length_; ++row) {

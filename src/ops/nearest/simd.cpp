@@ -1,3 +1,5 @@
+#include <tuple>
+
 #include "cpu/envelope.hpp"
 #include "ops/nearest/kernels.hpp"
 
@@ -17,9 +19,11 @@ constexpr Index kParts = kStrip / kCount;
 
 bool search_strip(const float* costs, Index length, Index width, Index reach, float weight, float limit,
                   Whole* winners) {
-  constexpr Index kStepsPerRow = 96;
-  Index budget = kStepsPerRow * length;
+  // Beyond this, halving is quicker. The allowance comes row by row, so that a hopeless search ends early.
+  constexpr Index kStepsPerRow = 16;
+  Index budget = kStepsPerRow * (length / 8 + 16);
   for (Index row = 0; row < length; ++row, costs += kStrip, winners += kStrip) {
+    budget += kStepsPerRow;
     Vector<float> best[kParts];
     Vector<float> offset[kParts];
     for (Index part = 0; part < kParts; ++part) {
@@ -52,6 +56,88 @@ bool search_strip(const float* costs, Index length, Index width, Index reach, fl
       const auto within = hn::RebindMask(Tag<Whole>(), hn::Le(best[part], splat(limit)));
       store(hn::IfThenElse(within, winner, splat<Whole>(-1)), winners + part * kCount);
     }
+  }
+  return true;
+}
+
+// The first and last row that wins in any lane.
+struct Winners {
+  Index first;
+  Index last;
+};
+
+class Bisection {
+ public:
+  Bisection(const float* costs, Index lanes, float weight, float limit, float exact, Index budget,
+            Whole* winners)
+      : costs_(costs),
+        lanes_(lanes),
+        weight_(weight),
+        limit_(limit),
+        exact_(exact),
+        budget_(budget),
+        winners_(winners) {}
+
+  bool solve(Index begin, Index end, Winners among) {
+    constexpr Index kAtOnce = 4;
+    if (end - begin <= kAtOnce) return begin == end || solve_rows<kAtOnce>(begin, end, among, nullptr);
+    const Index middle = begin + round_up((end - begin) / 2, kAtOnce);
+    Winners found{};
+    return solve_rows<1>(middle, middle + 1, among, &found) &&
+           solve(begin, middle, {among.first, found.last}) && solve(middle, end, {found.first, among.last});
+  }
+
+ private:
+  // Several rows at once keep the processor busy, since each is one long chain of minima.
+  template <Index kRows>
+  HWY_INLINE bool solve_rows(Index begin, Index end, Winners among, Winners* found) {
+    if ((budget_ -= kRows * (among.last - among.first + 1)) < 0) return false;
+    Vector<float> best[kRows];
+    Vector<float> winner[kRows];
+    for (Index k = 0; k < kRows; ++k) std::tie(best[k], winner[k]) = std::pair(splat(kFar), splat(-1.0F));
+    Vector<float> place = splat(static_cast<float>(among.first));
+    for (Index other = among.first; other <= among.last; ++other, place = hn::Add(place, splat(1.0F))) {
+      const Vector<float> there = load(costs_ + other * kStrip);
+      for (Index k = 0; k < kRows; ++k) {
+        const Vector<float> offset = hn::Sub(place, splat(static_cast<float>(begin + k)));
+        const Vector<float> cost = hn::MulAdd(hn::Mul(offset, splat(weight_)), offset, there);
+        winner[k] = hn::IfThenElse(hn::Lt(cost, best[k]), place, winner[k]);
+        best[k] = hn::Min(cost, best[k]);
+      }
+    }
+    for (Index k = 0; k < std::min(kRows, end - begin); ++k) {
+      const auto has_one = hn::And(hn::FirstN(Tag<float>(), lanes_), hn::Lt(best[k], splat(kFar)));
+      if (!hn::AllFalse(Tag<float>(), hn::And(has_one, hn::Ge(best[k], splat(exact_))))) return false;
+      const Vector<float> within = hn::IfThenElse(hn::Le(best[k], splat(limit_)), winner[k], splat(-1.0F));
+      store(hn::ConvertTo(Tag<Whole>(), within), winners_ + (begin + k) * kStrip);
+      if (found == nullptr) continue;
+      const auto lowest = hn::MinOfLanes(
+          Tag<float>(), hn::IfThenElse(has_one, winner[k], splat(static_cast<float>(among.last))));
+      const auto highest = hn::MaxOfLanes(
+          Tag<float>(), hn::IfThenElse(has_one, winner[k], splat(static_cast<float>(among.first))));
+      *found = {static_cast<Index>(hn::GetLane(lowest)), static_cast<Index>(hn::GetLane(highest))};
+    }
+    return true;
+  }
+
+  const float* costs_;
+  Index lanes_;
+  float weight_;
+  float limit_;
+  float exact_;
+  Index budget_;
+  Whole* winners_;
+};
+
+bool bisect_strip(const float* costs, Index length, Index width, float weight, float limit, float exact,
+                  Whole* winners) {
+  // The scalar envelope takes as long as this many steps for each pixel.
+  constexpr Index kStepsPerPixel = 16;
+  if (length >= static_cast<Index>(kExactInFloats)) return false;
+  for (Index x = 0; x < width; x += kCount) {
+    Bisection halves(costs + x, std::min(kCount, width - x), weight, limit, exact,
+                     kStepsPerPixel * kCount * length, winners + x);
+    if (!halves.solve(0, length, {0, length - 1})) return false;
   }
   return true;
 }
@@ -94,7 +180,7 @@ void nearest_in_row(std::uint32_t bits, Whole left, Whole before, Whole after, f
 }  // namespace
 
 const NearestKernels& nearest_kernels() {
-  static constexpr NearestKernels kKernels{search_strip, nearest_in_row};
+  static constexpr NearestKernels kKernels{search_strip, bisect_strip, nearest_in_row};
   return kKernels;
 }
 
