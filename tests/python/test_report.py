@@ -54,7 +54,7 @@ def test_a_whole_plate_with_nine_sites(voxtide, tmp_path):
         """
         const wells = all("#map button"), titles = wells.map(well => well.title);
         const colours = new Set(wells.map(well => well.style.background)).size;
-        const marks = all("#map .flagged, #map .failed").map(well => [well.className, well.title.slice(0, 3)]);
+        const marks = all("#map .flagged, #map .failed").map(one => [one.className, one.title.slice(0, 3)]);
         wells[25].click();
         await shown();
         const width = $("overlay").naturalWidth;
