@@ -1,7 +1,7 @@
 """Each operation on odd shapes, types, layouts and contents, beside its quickest peers.
 
-`./run python -m bench.corners` prints the range of the ratios, and every case under `--below`. The answers are
-not compared here: `./run bench` and the tests do that.
+`./run python -m bench.corners` prints the range of the ratios, and every case under `--below`. The
+answers are not compared here: `./run bench` and the tests do that.
 """
 
 import argparse

@@ -89,9 +89,7 @@ def main(folder: Path, compression: str, growth: list[int]) -> None:
     ours = seconds / len(files)
     compute, codec = parts(files, folder / "plate-results")
     print(f"voxtide: {seconds:.1f} s, {1e3 * ours:.1f} ms a field")
-    print(
-        f"compute {1e3 * compute:.1f} ms, codecs {1e3 * codec:.1f} ms: {ours / max(compute, codec):.2f}x the larger"
-    )
+    print(f"compute {1e3 * compute:.1f} ms, codecs {1e3 * codec:.1f} ms: {ours / max(compute, codec):.2f}x")
     truth = sum(int(vt.imread(file).max()) for file in (folder / "truth").iterdir())
     for processes in (1, CORES):
         seconds, count = run_imagej(files[:DISTINCT], processes)

@@ -38,7 +38,7 @@ def save(name: str, *panels: Array) -> None:
 
 field = vt.sample_nuclei((SIDE, SIDE), count=32).image
 flat = vt.subtract_background(field, 50)
-mask = vt.fill_holes(flat > vt.threshold(flat))
+mask = vt.fill_holes(flat > vt.threshold(flat, "li"))
 depth = vt.gaussian(vt.distance(mask), 2)
 save(
     "operations",

@@ -1,4 +1,4 @@
-"""The manual's examples run, and its references are complete. Blocks marked `bash` need more than a checkout."""
+"""The manual's examples run, and its references are complete. Blocks of `bash` need the user's own files."""
 
 import re
 import subprocess
