@@ -8,23 +8,41 @@ import numpy as np
 import voxtide as vt
 from voxtide._arguments import Array
 
+from .degradations import DEGRADATIONS
 from .inputs import DATA
+
+KINDS = ("missed", "merged", "split", "misshapen", "spurious")
+Pair = tuple[Array, Array]
 
 
 def f1(found: Array, truth: Array) -> float:
-    """A nucleus counts as found where its intersection over union with a true one exceeds 0.5."""
-    pairs, shared = np.unique(found.astype(np.int64) << 32 | truth, return_counts=True)
-    ours, theirs = pairs >> 32, pairs & 0xFFFFFFFF
-    our_sizes, their_sizes = np.bincount(found.ravel()), np.bincount(truth.ravel())
-    matched = (ours > 0) & (theirs > 0) & (3 * shared > our_sizes[ours] + their_sizes[theirs])
-    return float(2 * matched.sum() / (np.count_nonzero(our_sizes[1:]) + np.count_nonzero(their_sizes[1:])))
+    return vt.score(found, truth).f1
 
 
-def scores(folder: Path) -> list[float]:
-    images = sorted((folder / "images").iterdir())
-    return [
-        f1(vt.nuclei(vt.imread(path)).labels, vt.imread(folder / "labels" / path.name)) for path in images
-    ]
+def labelled(folder: Path) -> list[Pair]:
+    """The grey images of a set, with their true labels."""
+    paths = sorted((folder / "images").iterdir())
+    return [(vt.imread(path)[..., 0], vt.imread(folder / "labels" / path.name)) for path in paths]
+
+
+def scores(pairs: list[Pair], diameter: float | None = None) -> list[vt.Score]:
+    return [vt.score(vt.nuclei(image, diameter).labels, truth) for image, truth in pairs]
+
+
+def mean_f1(each: list[vt.Score]) -> float:
+    return float(np.mean([score.f1 for score in each]))
+
+
+def report(pairs: list[Pair], is_one_experiment: bool) -> Iterator[tuple[str, list[vt.Score]]]:
+    yield "as given", scores(pairs)
+    for name, degrade in DEGRADATIONS.items():
+        yield name, scores([degrade(*pair) for pair in pairs])
+    diameters = [vt.nuclei_diameter(image) or np.nan for image, _ in pairs]
+    if is_one_experiment:
+        yield "one diameter", scores(pairs, float(np.nanmedian(diameters)))
+    for error in (0.75, 1.25):
+        each = [scores([pair], error * size)[0] for pair, size in zip(pairs, diameters, strict=True)]
+        yield f"diameter given as {error}x", each
 
 
 def restained(rgb: Array, haematoxylin: float, eosin: float, hue: tuple[float, ...] | None = None) -> Array:
@@ -59,8 +77,10 @@ def tissue_scores(folder: Path) -> dict[str, list[float]]:
 
 
 if __name__ == "__main__":
-    for labelled in sorted((DATA / "nuclei").iterdir()):
-        each = scores(labelled)
-        print(f"{labelled.name}: F1 {np.mean(each):.3f} over {len(each)} images")
+    for folder in sorted((DATA / "nuclei").iterdir()):
+        print(f"{folder.name:28}   F1", *(f"{kind:>9}" for kind in KINDS))
+        for version, results in report(labelled(folder), folder.name != "dsb2018"):
+            errors = (f"{sum(getattr(score, kind) for score in results):9}" for kind in KINDS)
+            print(f"  {version:26}{mean_f1(results):.3f}", *errors)
     for variant, each in tissue_scores(DATA / "he/monuseg").items():
         print(f"monuseg, {variant}: F1 {np.mean(each):.3f} from {np.round(each, 3)}")

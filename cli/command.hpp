@@ -92,6 +92,7 @@ class Commands {
 };
 
 void add_nuclei_commands(Commands& commands);
+void add_score_command(Commands& commands);
 void add_slide_command(Commands& commands);
 void add_fuzzy_commands(Commands& commands);
 void add_intensity_commands(Commands& commands);

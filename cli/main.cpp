@@ -100,6 +100,7 @@ class Help : public CLI::Formatter {
 int run(int argc, char** argv) {
   Commands commands;
   commands.add_in_memory(add_nuclei_commands);
+  commands.add_in_memory(add_score_command);
   add_slide_command(commands);
   commands.add_in_memory(add_fuzzy_commands);
   commands.add_in_memory(add_mean_shift_command);

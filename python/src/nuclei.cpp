@@ -3,6 +3,7 @@
 #include "bridge.hpp"
 #include "voxtide/measure.hpp"
 #include "voxtide/samples.hpp"
+#include "voxtide/score.hpp"
 #include "voxtide/tiled.hpp"
 
 namespace voxtide::python {
@@ -31,6 +32,13 @@ void bind_nuclei(nb::module_& module) {
                  return nuclei_diameter(view(image), {.channel = channel, .spacing = spacing}, context);
                });
              });
+  module.def("score", [](const Run& run, const Array& found, const Array& truth, double iou) {
+    const Score result =
+        run.compute([&](const Context& context) { return score(view(found), view(truth), {iou}, context); });
+    std::map<std::string, Index> counts;
+    for (const ScoreCount& count : kScoreCounts) counts[std::string(count.name)] = result.*count.member;
+    return nb::make_tuple(result.f1(), result.precision(), result.recall(), counts);
+  });
   module.def("measure", [](const Run& run, const Input& labels,
                            const std::vector<std::pair<std::string, Input>>& intensity,
                            const Spacing& spacing) {

@@ -44,6 +44,7 @@ from ._morphology import (
 )
 from ._nuclei import Nuclei, Sample, measure, nuclei, nuclei_diameter, sample_nuclei
 from ._regions import clear_border, distance, expand_labels, label, nearest, watershed
+from ._score import Score, score
 from ._tissue import TissueSample, sample_tissue, tissue_nuclei
 
 __all__ = [
@@ -56,6 +57,7 @@ __all__ = [
     "MeanShift",
     "Nuclei",
     "Sample",
+    "Score",
     "Segments",
     "TissueSample",
     "__version__",
@@ -94,6 +96,7 @@ __all__ = [
     "sample_em",
     "sample_nuclei",
     "sample_tissue",
+    "score",
     "skeleton",
     "subtract_background",
     "threshold",
