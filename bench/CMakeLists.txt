@@ -1,4 +1,4 @@
-foreach(name ingredients pyramid)
+foreach(name ingredients operations pyramid)
   add_executable(voxtide_${name} ${name}.cpp)
   set_target_properties(voxtide_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   target_include_directories(voxtide_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -91,7 +91,12 @@ class Commands {
   std::deque<Command> all_;
 };
 
-void add_nuclei_commands(Commands& commands);
+/// Runs the command that these arguments name, and returns its exit status.
+int run_command(const Strings& arguments);
+
+void add_demo_command(Commands& commands);
+void add_nuclei_command(Commands& commands);
+void add_sample_command(Commands& commands);
 void add_score_command(Commands& commands);
 void add_slide_command(Commands& commands);
 void add_fuzzy_commands(Commands& commands);

@@ -69,20 +69,20 @@ void apply_limits(const Command& command, const std::optional<std::string>& cap,
 
 // The arguments in the parser's order, which is backwards. Numbers in a row, as in "--spacing 2 0.5 0.5",
 // become one list.
-Strings words_of(int argc, char** argv) {
+Strings words_of(const Strings& arguments) {
   const auto is_number = [](const std::string& word) {
     double value = 0;
     return !word.empty() &&
            std::from_chars(word.data(), word.data() + word.size(), value).ptr == word.data() + word.size();
   };
   Strings words;
-  for (int k = 1; k < argc; ++k) {
-    const bool continues =
-        k > 1 && is_number(argv[k - 1]) && is_number(argv[k]) && !std::filesystem::exists(argv[k]);
+  for (std::size_t k = 0; k < arguments.size(); ++k) {
+    const bool continues = k > 0 && is_number(arguments[k - 1]) && is_number(arguments[k]) &&
+                           !std::filesystem::exists(arguments[k]);
     if (continues) {
-      words.back() += fmt::format(",{}", argv[k]);
+      words.back() += fmt::format(",{}", arguments[k]);
     } else {
-      words.emplace_back(argv[k]);
+      words.emplace_back(arguments[k]);
     }
   }
   return {words.rbegin(), words.rend()};
@@ -97,9 +97,12 @@ class Help : public CLI::Formatter {
   }
 };
 
-int run(int argc, char** argv) {
+}  // namespace
+
+int run_command(const Strings& arguments) {
   Commands commands;
-  commands.add_in_memory(add_nuclei_commands);
+  commands.add_in_memory(add_demo_command);
+  commands.add_in_memory(add_nuclei_command);
   commands.add_in_memory(add_score_command);
   add_slide_command(commands);
   commands.add_in_memory(add_fuzzy_commands);
@@ -108,6 +111,7 @@ int run(int argc, char** argv) {
   add_wavefront_commands(commands);
   commands.add_in_memory(add_tomo_commands);
   add_file_commands(commands);
+  commands.add_in_memory(add_sample_command);
   add_devices_command(commands);
 
   CLI::App app("Exact and fast biomedical image analysis.", "voxtide");
@@ -134,12 +138,12 @@ int run(int argc, char** argv) {
     declare_shared(*parser, command, context, cap);
   }
   try {
-    app.parse(words_of(argc, argv));
+    app.parse(words_of(arguments));
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
-    const bool unknown = app.get_subcommands().empty() && argc > 1;
+    const bool unknown = app.get_subcommands().empty() && !arguments.empty();
     say_error(fmt::format("{} (see --help)",
-                          unknown ? fmt::format("'{}' is not a command", argv[1]) : error.what()));
+                          unknown ? fmt::format("'{}' is not a command", arguments[0]) : error.what()));
     return kWrongCall;
   }
   if (chosen != nullptr) {
@@ -153,14 +157,13 @@ int run(int argc, char** argv) {
   return kWrongCall;
 }
 
-}  // namespace
 }  // namespace voxtide::cli
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   using namespace voxtide;
   cli::catch_interrupts();
   try {
-    return cli::run(argc, argv);
+    return cli::run_command({argv + 1, argv + argc});
   } catch (const cli::Interrupted& interrupt) {
     cli::say_error("interrupted");
     // Ending by the signal lets a calling shell script stop too.

@@ -114,6 +114,7 @@ void bind_chunks(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_nuclei(nb::module_& module);
+void bind_batch(nb::module_& module);
 void bind_tissue(nb::module_& module);
 void bind_fuzzy(nb::module_& module);
 void bind_tomo(nb::module_& module);

@@ -47,6 +47,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_chunks(module);
   bind_files(module);
   bind_nuclei(module);
+  bind_batch(module);
   bind_tissue(module);
   bind_fuzzy(module);
   bind_tomo(module);

@@ -13,6 +13,7 @@ the same way, `memory` is a cap such as "2G", and `tile` forces tiles of that si
 """
 
 from . import tomo
+from ._batch import Batch, nuclei_batch
 from ._core import DeviceArray, release_device_memory, use_vector_target, vector_targets
 from ._core import version as __version__
 from ._devices import Device, devices, to_device
@@ -48,6 +49,7 @@ from ._score import Score, score
 from ._tissue import TissueSample, sample_tissue, tissue_nuclei
 
 __all__ = [
+    "Batch",
     "Device",
     "DeviceArray",
     "EmSample",
@@ -86,6 +88,7 @@ __all__ = [
     "measure",
     "nearest",
     "nuclei",
+    "nuclei_batch",
     "nuclei_diameter",
     "opening_by_reconstruction",
     "read_seeds",

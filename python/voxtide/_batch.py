@@ -8,8 +8,7 @@ from typing import Literal, NamedTuple
 from . import _arguments as check
 from . import _core
 from ._arguments import PerAxis, Progress
-
-FileName = str | os.PathLike[str]
+from ._files import Path as FileName
 
 
 class Batch(NamedTuple):

@@ -1,3 +1,4 @@
+import pathlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -121,6 +122,9 @@ def nuclei_diameter(run: Run, image: Array, channel: int | None, spacing: list[f
 def score(
     run: Run, found: Array, truth: Array, iou: float, /
 ) -> tuple[float, float, float, dict[str, int]]: ...
+def nuclei_batch(
+    run: Run, inputs: list[Path], output: Path, recipe: Path | None, given: dict[str, object], /
+) -> tuple[int, int, int, int, dict[pathlib.Path, str], list[str]]: ...
 def sample_nuclei(
     run: Run, height: int, width: int, count: int, diameter: float, seed: int, /
 ) -> tuple[NDArray[np.uint16], Labels]: ...

@@ -3,7 +3,6 @@
 #include "console.hpp"
 #include "operation.hpp"
 #include "voxtide/error.hpp"
-#include "voxtide/samples.hpp"
 
 namespace voxtide::cli {
 namespace fs = std::filesystem;
@@ -78,7 +77,9 @@ int run_batch(const Strings& inputs, const fs::path& output, const BatchOptions&
   return summary.failed == 0 ? kSuccess : kInputFailed;
 }
 
-void add_nuclei(Commands& commands) {
+}  // namespace
+
+void add_nuclei_command(Commands& commands) {
   Command& command = commands.add("nuclei",
                                   "Count and measure nuclei, in images or whole plates. Options that are not "
                                   "given are chosen from the images",
@@ -126,26 +127,6 @@ void add_nuclei(Commands& commands) {
     if (options != recorded) require_inputs_kept({recipe}, {fs::path(output) / "recipe.toml"});
     return run_batch(inputs, output, options, context);
   };
-}
-
-void add_demo(Commands& commands) {
-  Command& command = commands.add("demo", "Generate a small plate, and count its nuclei", "-o demo");
-  command.run = [&output = command.option<std::string>("-o,--output", "The folder to work in",
-                                                       "voxtide-demo")](const Context& context) {
-    const fs::path folder = fs::absolute(output);
-    write_sample_plate(folder, {}, Watch(context).context());
-    return run_batch({folder / "images"}, folder / "results", {}, context);
-  };
-}
-
-}  // namespace
-
-void add_sample_command(Commands& commands);
-
-void add_nuclei_commands(Commands& commands) {
-  add_nuclei(commands);
-  add_sample_command(commands);
-  add_demo(commands);
 }
 
 }  // namespace voxtide::cli
