@@ -4,24 +4,9 @@
 
 #include "core/checks.hpp"
 #include "core/memory.hpp"
+#include "core/shape.hpp"
 
 namespace voxtide {
-namespace {
-
-Index pixel_count(const Shape& shape) {
-  constexpr Index kMostPixels = Index{1} << 56;  // Byte counts and strides then cannot overflow.
-  Index bound = 1;
-  bool empty = false;
-  for (const Index length : shape) {
-    if (length < 0 || length > kMostPixels / bound) reject("shape {} is impossible", to_string(shape));
-    bound *= std::max<Index>(length, 1);
-    empty |= length == 0;
-  }
-  return empty ? 0 : bound;
-}
-
-}  // namespace
-
 ImageView::ImageView(const void* data, PixelType type, Shape shape, Shape strides)
     : data_(data), type_(type), shape_(std::move(shape)), strides_(std::move(strides)) {
   if (size() > 0 && data == nullptr) reject("data is null for shape {}", to_string(shape_));
@@ -62,15 +47,9 @@ ImageView ImageView::slice(int axis, Index index) const {
 }
 
 ImageView ImageView::crop(const Shape& origin, Shape shape) const {
-  bool inside = origin.size() == shape_.size() && shape.size() == shape_.size();
+  require_inside(origin, shape, shape_);
   Index offset = 0;
-  for (int axis = 0; inside && axis < rank(); ++axis) {
-    inside = origin[axis] >= 0 && origin[axis] <= shape_[axis] && shape[axis] <= shape_[axis] - origin[axis];
-    offset += origin[axis] * strides_[axis];
-  }
-  if (!inside) {
-    reject("a box of {} at {} is outside shape {}", to_string(shape), to_string(origin), to_string(shape_));
-  }
+  for (int axis = 0; axis < rank(); ++axis) offset += origin[axis] * strides_[axis];
   return part(offset, std::move(shape), strides_);
 }
 

@@ -1,6 +1,7 @@
 #include "gpu/call.hpp"
 
 #include "core/checks.hpp"
+#include "core/shape.hpp"
 
 namespace voxtide::gpu {
 namespace {
@@ -65,7 +66,7 @@ const void* Call::keep(const void* bytes, Index count) {
 Image new_image(PixelType type, Shape shape, Fill fill) {
   Call& call = Call::current();
   Device& device = call.device();
-  const Index size = ImageView(&call, type, shape).size();
+  const Index size = pixel_count(shape);
   require_fits(size);
   const Pool::Block block = device.pool.take(size * size_of(type), call.queue());
   const auto give_back = [&device, block](void*) {

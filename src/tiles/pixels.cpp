@@ -9,14 +9,6 @@
 
 namespace voxtide::tiles {
 
-void require_inside(const Shape& origin, const Shape& shape, const Shape& image) {
-  bool inside = origin.size() == image.size() && shape.size() == image.size();
-  for (std::size_t axis = 0; inside && axis < image.size(); ++axis)
-    inside = origin[axis] >= 0 && shape[axis] >= 0 && shape[axis] <= image[axis] - origin[axis];
-  if (!inside)
-    reject("a box of {} at {} is outside shape {}", to_string(shape), to_string(origin), to_string(image));
-}
-
 void require_fit(const ImageView& pixels, const Shape& origin, PixelType type, const Shape& image) {
   require_on_host("a box", pixels.device());
   require_inside(origin, pixels.shape(), image);

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string_view>
 
+#include "core/shape.hpp"
 #include "voxtide/context.hpp"
 #include "voxtide/image.hpp"
 
@@ -11,10 +12,7 @@ namespace voxtide::tiles {
 
 inline Index count_of(const Shape& shape) { return ImageView(&shape, PixelType::uint8, shape).size(); }
 
-/// Throws InvalidArgument unless the box lies within the image.
-void require_inside(const Shape& origin, const Shape& shape, const Shape& image);
-
-/// The same for pixels that go into an image, and are to have its type.
+/// Throws unless the pixels lie within an image when they start at `origin`, and have its type.
 void require_fit(const ImageView& pixels, const Shape& origin, PixelType type, const Shape& image);
 
 /// Throws unless the context may use so many bytes. `purpose` follows the word "to".

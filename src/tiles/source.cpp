@@ -3,14 +3,25 @@
 #include "core/checks.hpp"
 #include "cpu/dense.hpp"
 #include "cpu/parallel.hpp"
+#include "gpu/call.hpp"
 #include "tiles/grid.hpp"
 #include "tiles/pixels.hpp"
 #include "tiles/scratch.hpp"
-#include "voxtide/device.hpp"
 
 namespace voxtide {
 
 using namespace tiles;
+
+namespace {
+
+Image downloaded(const Image& image) {
+  gpu::Call call(*image.device());
+  Image result = gpu::download(image);
+  call.finish();
+  return result;
+}
+
+}  // namespace
 
 Source::Source(const ImageView& pixels, std::shared_ptr<const void> owner)
     : type_(pixels.type()),
@@ -26,7 +37,7 @@ Source::Source(PixelType type, Shape shape, Reader reader, Shape chunk)
     reject("chunk {} does not fit shape {}", to_string(chunk_), to_string(shape_));
 }
 
-Index Source::size() const { return count_of(shape_); }
+Index Source::size() const { return pixel_count(shape_); }
 
 Image Source::read(const Shape& origin, const Shape& shape) const {
   require_inside(origin, shape, shape_);
@@ -40,7 +51,7 @@ Image Source::read(const Shape& origin, const Shape& shape) const {
 
 void Sink::take(Image whole, const Context& context) {
   const Context host{.threads = context.threads, .progress = context.progress, .memory = context.memory};
-  if (whole.device() != nullptr) whole = to_device(whole, host);
+  if (whole.device() != nullptr) whole = downloaded(whole);
   copy(Source(whole), *this, host);
 }
 

@@ -17,6 +17,7 @@ TEST(Image, SlicesAndCrops) {
   EXPECT_TRUE(same(image.view().slice(1, 2), Grid({2}, {3, 6})));
   EXPECT_TRUE(same(image.view().crop({0, 1}, {2, 2}), Grid({2, 2}, {2, 3, 5, 6})));
   EXPECT_TRUE(fails_with("outside", [&] { image.view().crop({1, 1}, {2, 2}); }));
+  EXPECT_TRUE(fails_with("outside", [&] { image.view().crop({1, 1}, {-1, 1}); }));
   EXPECT_TRUE(fails_with("outside", [&] { image.view().slice(0, 2); }));
 }
 
