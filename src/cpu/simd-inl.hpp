@@ -138,6 +138,9 @@ HWY_INLINE Vector<T> slide(Vector<T> low, [[maybe_unused]] Vector<T> high) {
     return low;
   } else if constexpr (kFirst == kLanes<T>) {
     return high;
+  } else if constexpr (std::is_floating_point_v<T>) {
+    using Bits = hwy::MakeUnsigned<T>;
+    return hn::BitCast(d, slide<kFirst, Bits>(hn::BitCast(Tag<Bits>(), low), hn::BitCast(Tag<Bits>(), high)));
   } else {
 #if HWY_TARGET <= HWY_AVX3
     if constexpr (kBytes % 4 == 0) {

@@ -1,7 +1,7 @@
-#include <limits>
 #include <span>
 
 #include "core/pixel_type.hpp"
+#include "cpu/values.hpp"
 #include "ops/flat_morphology/small.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -19,13 +19,6 @@ HWY_INLINE V stronger(V a, V b) {
   return kBright ? hn::Max(a, b) : hn::Min(a, b);
 }
 
-template <Index kFirst, class T>
-HWY_INLINE Vector<T> slide_any(Vector<T> low, Vector<T> high) {
-  using Bits = hwy::MakeUnsigned<T>;
-  return hn::BitCast(Tag<T>(),
-                     slide<kFirst, Bits>(hn::BitCast(Tag<Bits>(), low), hn::BitCast(Tag<Bits>(), high)));
-}
-
 // Entry d is the strongest of the rows that reach d or more.
 template <class T, Index kReach>
 using Columns = std::array<Vector<T>, kReach + 1>;
@@ -36,19 +29,17 @@ HWY_INLINE Vector<T> across(const Columns<T, kReach>& before, const Columns<T, k
   if constexpr (kShift == 0 || kShift > kLanes<T>) {
     return own[0];
   } else {
-    const Vector<T> sides = stronger<kBright>(slide_any<kLanes<T> - kShift, T>(before[kShift], own[kShift]),
-                                              slide_any<kShift, T>(own[kShift], after[kShift]));
+    const Vector<T> sides = stronger<kBright>(slide<kLanes<T> - kShift, T>(before[kShift], own[kShift]),
+                                              slide<kShift, T>(own[kShift], after[kShift]));
     return stronger<kBright>(sides, across<T, kBright, kReach, kShift - 1>(before, own, after));
   }
 }
 
 template <class T, bool kBright, Index kReach>
 void filter_some(const RowsByReach& rows, const T* in, Index width, Index count, T* out) {
-  using Limits = std::numeric_limits<T>;
-  constexpr T kLowest = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
-  const Vector<T> weakest = splat<T>(kBright                ? kLowest
-                                     : Limits::has_infinity ? Limits::infinity()
-                                                            : Limits::max());
+  T weakest_value{};
+  fill_weakest(pixel_type_of<T>(), kBright ? Polarity::bright : Polarity::dark, &weakest_value, 1);
+  const Vector<T> weakest = splat(weakest_value);
   std::array<std::span<const Index>, kReach + 1> offsets;
   Columns<T, kReach> outside;
   for (Index d = 0; d <= kReach; ++d) {
