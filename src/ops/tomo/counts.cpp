@@ -74,8 +74,7 @@ void refuse_line_integrals(PixelType type, const ValueRange& counts, const std::
   if (!is_float(type) || counts.high > kCountsFrom || (flat && flat->range().high <= kCountsFrom)) return;
   reject_image(
       "counts holds values up to {:g}, which look like line integrals rather than raw counts; reconstruct "
-      "them as "
-      "they are (--data line-integrals), or for fractions of the open beam give flat as 1",
+      "them as they are (--data line-integrals), or for fractions of the open beam give flat as 1",
       counts.high);
 }
 
@@ -122,43 +121,6 @@ WeightedViews line_integrals(const ImageView& counts, const std::optional<ImageV
   result.dead_pixels = dead;
   if (result.dead_pixels == extent.size())
     reject_image("every pixel is dead: counts and flat must be above dark, and above 0");
-  return result;
-}
-
-WeightedViews bin_views(const ImageView& views, Index binning, const std::optional<ImageView>& weights,
-                        const Context& context) {
-  require_cpu("bin_views", context);
-  require_stack("views", views);
-  const Dense source = float_input("views", views, context).pixels;
-  const std::optional<Dense> given = weights_input(weights, views, context);
-  const Extent& fine = source.extent();
-  require_binning(binning, std::min(fine.ny, fine.nx));
-  const Extent coarse{fine.nz, fine.ny / binning, fine.nx / binning};
-  WeightedViews result{Image(PixelType::float32, coarse.shape(3)), Image(PixelType::uint8, coarse.shape(3))};
-  parallel_for(context, coarse.rows(), rows_per_task(fine.nx * binning), [&](Index first, Index last) {
-    std::vector<float> weight(fine.nx, 1);
-    for (Index row = first; row < last; ++row) {
-      std::vector<double> sums(coarse.nx);
-      std::vector<double> totals(coarse.nx);
-      for (Index k = 0; k < binning; ++k) {
-        const Index from = row / coarse.ny * fine.ny + row % coarse.ny * binning + k;
-        if (given) read_pixels(given->type(), given->row(from), fine.nx, weight.data());
-        const auto* values = static_cast<const float*>(source.row(from));
-        for (Index x = 0; x < coarse.nx; ++x) {
-          for (Index i = x * binning; i < (x + 1) * binning; ++i) {
-            sums[x] += double{weight[i]} * values[i];
-            totals[x] += weight[i];
-          }
-        }
-      }
-      for (Index x = 0; x < coarse.nx; ++x) {
-        result.views.pixels<float>()[row * coarse.nx + x] =
-            totals[x] > 0 ? static_cast<float>(sums[x] / totals[x]) : 0;
-        result.weights.pixels<std::uint8_t>()[row * coarse.nx + x] = totals[x] > 0;
-      }
-    }
-  });
-  result.dead_pixels = std::ranges::count(result.weights.pixels<std::uint8_t>(), 0);
   return result;
 }
 

@@ -69,19 +69,6 @@ void validate(const Geometry& geometry) {
   require_tilts(geometry);
 }
 
-Geometry binned(Geometry geometry, Index binning) {
-  validate(geometry);
-  require_binning(binning, std::min({geometry.detector_shape[0], geometry.detector_shape[1],
-                                     geometry.volume_shape[1], geometry.volume_shape[2]}));
-  geometry.pixel_size *= static_cast<double>(binning);
-  for (const int axis : {0, 1}) {
-    geometry.detector_shape[axis] /= binning;
-    geometry.volume_shape[axis + 1] /= binning;
-    geometry.voxel_size[axis + 1] *= static_cast<double>(binning);
-  }
-  return geometry;
-}
-
 std::string describe(const Geometry& geometry) {
   validate(geometry);
   std::string text = fmt::format("Detector: {} pixels (y, x) of {:g} mm, ",

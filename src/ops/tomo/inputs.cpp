@@ -14,11 +14,6 @@ Dense as_float(Dense image, const Context& context) {
 
 }  // namespace
 
-void require_binning(Index binning, Index shortest_axis) {
-  const Index most = std::min<Index>(16, shortest_axis);
-  if (binning < 1 || binning > most) reject("binning must be 1 to {}, not {}", most, binning);
-}
-
 void require_stack(std::string_view name, const ImageView& image) {
   if (image.rank() != 3 || image.size() == 0)
     reject_image("{} must be a stack of 3 axes, but its shape is {}", name, to_string(image.shape()));

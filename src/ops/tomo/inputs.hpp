@@ -20,8 +20,6 @@ inline double width_of_detector(const Geometry& geometry) {
   return static_cast<double>(geometry.detector_shape[1]) * geometry.pixel_size;
 }
 
-void require_binning(Index binning, Index shortest_axis);
-
 /// Of rank 3, with pixels, and of a grey type.
 void require_stack(std::string_view name, const ImageView& image);
 

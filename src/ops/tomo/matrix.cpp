@@ -73,8 +73,7 @@ void require_memory(Index elements, Index rows) {
   } catch (const OutOfMemory&) {
     throw OutOfMemory(
         fmt::format("the matrix of these {} detector rows has {} elements, and their {:.1f} GB are more than "
-                    "the free memory; "
-                    "ask for a block of fewer with rows, or raise the binning",
+                    "the free memory; ask for a block of fewer with rows, or raise the binning",
                     rows, elements, 8e-9 * static_cast<double>(elements)));
   }
 }

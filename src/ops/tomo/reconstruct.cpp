@@ -48,8 +48,7 @@ void refuse_counts(const Floats& views, const Geometry& geometry) {
   if (!are_whole && views.range.high <= kDensest * geometry.thickness()) return;
   reject_image(
       "views holds values up to {:g}, which look like raw counts rather than line integrals; convert them "
-      "with "
-      "line_integrals (--data counts), or turn off check_values (--no-check-values)",
+      "with line_integrals (--data counts), or turn off check_values (--no-check-values)",
       views.range.high);
 }
 
