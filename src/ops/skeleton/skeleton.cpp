@@ -35,7 +35,7 @@ void mark_edge(const BitImage& removable, std::uint8_t* states, const Context& c
 // The centres never change, so the components of the rest thin independently. Small ones that are near in
 // raster order share a task.
 RunGroups group_components(const Components& components, const Context& context) {
-  const std::vector<Index> sizes = components.sizes(Components::Flags(components.count() + 1), context);
+  const std::vector<Index> sizes = components.sizes(components.no_flags(), context);
   std::vector<std::uint32_t> group_of(sizes.size());
   std::uint32_t groups = 0;
   Index room = 0;
