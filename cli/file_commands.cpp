@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "console.hpp"
 #include "operation.hpp"
 #include "voxtide/convert.hpp"
@@ -15,6 +17,7 @@ void describe(const std::string& path) {
   if (!found.unit.empty()) fmt::print("  unit: {}\n", found.unit);
   if (!found.channel_names.empty()) fmt::print("  channels: {}\n", fmt::join(found.channel_names, ", "));
   if (found.other_images > 0) fmt::print("  further images, not read: {}\n", found.other_images);
+  for (const std::string& doubt : found.doubts) fmt::print("  note: {}\n", doubt);
 }
 
 void add_info(Commands& commands) {
@@ -43,6 +46,36 @@ Source converted(const Source& source, PixelType type, const Context& context) {
     return convert(source.read(origin, shape), type, shape == source.shape() ? all : alone);
   };
   return {type, source.shape(), read, source.chunk()};
+}
+
+// ImageJ knows one order of axes. It would take channels for slices in any other, and lose the calibration.
+void order_for_imagej(Source& source, std::string& axes) {
+  std::vector<std::size_t> places;
+  for (const char letter : std::string_view("TZCYXS")) {
+    if (axes.find(letter) != std::string::npos) places.push_back(axes.find(letter));
+  }
+  if (std::ranges::is_sorted(places)) return;
+  const auto ordered = [places](auto values) {
+    const auto before = values;
+    for (std::size_t k = 0; k < values.size(); ++k) values[k] = before[places[k]];
+    return values;
+  };
+  const auto read = [source, places, ordered](const Shape& origin, const Shape& shape) {
+    Shape corner = origin;
+    Shape lengths = shape;
+    for (std::size_t k = 0; k < places.size(); ++k)
+      std::tie(corner[places[k]], lengths[places[k]]) = std::pair(origin[k], shape[k]);
+    const Image stored = source.read(corner, lengths);
+    return copy(stored.view().reshaped(shape, ordered(stored.view().strides())), {.threads = 1});
+  };
+  source = {source.type(), ordered(source.shape()), read, ordered(source.chunk())};
+  axes = ordered(axes);
+}
+
+bool is_plain_tiff(std::string name) {
+  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::filesystem::path path(name);
+  return path.extension().string().starts_with(".tif") && path.stem().extension() != ".ome";
 }
 
 // That spares a small image the copies of a stream.
@@ -78,10 +111,12 @@ void add_convert(Commands& commands) {
     auto [source, info] = channel ? open_channel(input, channel, reading) : open_image(input, reading);
     if (info.other_images > 0)
       say_error(fmt::format("{}: note: {} further images in it are not converted", input, info.other_images));
+    for (const std::string& doubt : info.doubts) say_error(fmt::format("{}: note: {}", input, doubt));
     if (!dtype.empty()) source = converted(source, parse<PixelType>("dtype", dtype), limits);
     options.spacing = spacing.empty() ? info.spacing : spacing;
     if (spacing.empty()) options.unit = info.unit;
     options.axes = info.axes;
+    if (is_plain_tiff(output)) order_for_imagej(source, options.axes);
     options.placement = info.placement;
     make_folder(std::filesystem::path(output).parent_path());
     FileSink sink(output, options, limits);

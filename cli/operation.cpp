@@ -1,5 +1,7 @@
 #include "operation.hpp"
 
+#include <algorithm>
+
 #include "console.hpp"
 #include "memory.hpp"
 #include "voxtide/error.hpp"
@@ -25,6 +27,11 @@ std::vector<fs::path> files_in(const Strings& paths) {
     std::error_code ignored;
     for (fs::path& file : fs::is_directory(path, ignored) ? list_images(path) : std::vector<fs::path>{path})
       files.push_back(std::move(file));
+    if (fs::path(path).extension() != ".ome" && fs::path(path).stem().extension() != ".ome") continue;
+    try {
+      std::ranges::copy(info(path).files, std::back_inserter(files));
+    } catch (const FileError&) {  // NOLINT(bugprone-empty-catch): it is reported when it is read.
+    }
   }
   return files;
 }
@@ -78,7 +85,7 @@ std::vector<fs::path> Operation::plan_outputs() const {
         fmt::format("output must be a folder for {} inputs, not {}", inputs_.size(), output_));
   if (!into_folder && extension_ == ".tif" && !has_image_extension(output_)) {
     throw InvalidArgument(
-        fmt::format("output must end in .tif, .mrc or .png, or be a folder, not {}", output_));
+        fmt::format("output must end in .tif, .mrc, .nii or .png, or be a folder, not {}", output_));
   }
   std::vector<fs::path> outputs;
   for (const std::string& name : result_names({inputs_.begin(), inputs_.end()})) {

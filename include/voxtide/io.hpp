@@ -41,6 +41,21 @@ struct Placement {
     std::array<float, 3> tilt;
   };
   std::optional<Imod> imod;
+
+  /// Where a NIfTI or DICOM volume lies, in the terms of NIfTI's header and in its (x, y, z) order.
+  struct Nifti {
+    /// As `xyzt_units`.
+    std::uint8_t units = 0;
+    /// Along x, y, z and time.
+    std::array<double, 4> steps{};
+    int qform_code = 0;
+    std::array<double, 3> quaternion{};
+    std::array<double, 3> offset{};
+    bool is_mirrored = false;
+    int sform_code = 0;
+    std::array<std::array<double, 4>, 3> sform{};
+  };
+  std::optional<Nifti> nifti;
 };
 
 struct ImageInfo {
@@ -58,7 +73,8 @@ struct ImageInfo {
   /// "um", or empty when the spacing is not a known length.
   std::string unit;
 
-  /// "TIFF", "ImageJ TIFF", "OME-TIFF", "MRC", "PNG" or "JPEG"; for a folder, "folder of " and one of these.
+  /// "TIFF", "ImageJ TIFF", "OME-TIFF", "MRC", "NIfTI", "DICOM", "PNG" or "JPEG"; for a folder of slices,
+  /// "folder of " and one of these.
   std::string format;
 
   /// One name per channel, or none.
@@ -70,8 +86,14 @@ struct ImageInfo {
   /// Pages or OME series that are no part of this image, and that the file does not mark as previews.
   Index other_images = 0;
 
-  /// MRC only.
+  /// MRC, NIfTI and DICOM only.
   std::optional<Placement> placement;
+
+  /// Why the spacing or the order of the slices may not be what it seems. `reading_notes` includes these.
+  std::vector<std::string> doubts;
+
+  /// All files of an OME-TIFF set or of a NIfTI pair. Empty otherwise.
+  std::vector<std::filesystem::path> files;
 };
 
 struct ImageFile {
@@ -82,8 +104,8 @@ struct ImageFile {
 /// What `imread` would return, from the headers alone.
 ImageInfo info(const std::filesystem::path& path);
 
-/// Reads a TIFF, MRC, PNG or JPEG file, whatever its extension, or a folder as a stack of slices in the order
-/// of `list_images`.
+/// Reads a TIFF, MRC, NIfTI, DICOM, PNG or JPEG file, whatever its extension. A folder is one DICOM series,
+/// one OME-TIFF set, or a stack of slices in the order of `list_images`.
 ImageFile imread(const std::filesystem::path& path, const Context& context = {});
 
 enum class Compression : std::uint8_t { none, deflate, lzw, zstd, packbits };
@@ -113,7 +135,7 @@ struct WriteOptions {
   /// PNG only: up to 256 RGB colours, which the pixels index.
   std::vector<std::array<std::uint8_t, 3>> palette;
 
-  /// MRC only.
+  /// MRC and NIfTI only.
   std::optional<Placement> placement;
 
   /// TIFF only: adds levels of half the size each, down to one tile. It implies tiles.
@@ -128,10 +150,11 @@ void imwrite(const std::filesystem::path& path, const ImageView& image, const Wr
 /// Whether the name ends in .mrc, .rec, .map or .st, with or without .gz, in any letter case.
 bool has_mrc_extension(const std::filesystem::path& path);
 
-/// Whether it ends in one of those, or in .tif, .tiff, .btf, .tf8, .png, .jpg or .jpeg.
+/// Whether it ends in one of those, or in .tif, .tiff, .btf, .tf8, .nii, .nii.gz, .dcm, .png, .jpg or .jpeg.
 bool has_image_extension(const std::filesystem::path& path);
 
 /// The image files directly in a folder, with numbers in order (2.png before 10.png) and no hidden files.
+/// DICOM files are among them whatever their names.
 std::vector<std::filesystem::path> list_images(const std::filesystem::path& folder);
 
 /// The one grey image of a file: channel number `channel`, counted from 0. None need be named if there is

@@ -18,15 +18,19 @@ void bind_files(nb::module_& module) {
     nb::list channel_names;
     for (const std::string& name : found.channel_names) channel_names.append(text(name));
     std::vector<double> origin;
-    if (found.placement) origin.assign(found.placement->origin.begin(), found.placement->origin.end());
+    if (found.format == "MRC" && found.placement)
+      origin.assign(found.placement->origin.begin(), found.placement->origin.end());
     return nb::make_tuple(found.shape, found.axes, name_of(found.type), found.spacing, text(found.unit),
-                          found.format, channel_names, origin);
+                          found.format, channel_names, origin, reading_notes(found));
   });
   module.def("imread", [](const Run& run, const Path& path, std::optional<Index> channel) {
-    return run([&](const Context& context) {
+    std::vector<std::string> doubts;
+    auto image = run([&](const Context& context) {
       ImageFile file = imread(path, context);
+      doubts = file.info.doubts;
       return channel ? select_channel(std::move(file), channel).image : std::move(file.image);
     });
+    return nb::make_tuple(image, doubts);
   });
   module.def("imwrite", [](const Run& run, const Path& path, const Array& image, const Spacing& spacing,
                            const std::string& unit, const std::string& axes, Text compression,

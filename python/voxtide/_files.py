@@ -1,6 +1,7 @@
 """Image files."""
 
 import os
+import warnings
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -19,7 +20,8 @@ Compression = Literal["none", "deflate", "lzw", "zstd", "packbits"]
 class Info:
     """What a file holds. `axes` has a letter for each axis: T, Z, C, Y, X, and S for colour samples.
 
-    `origin` is that of an MRC map, along (z, y, x) and in angstroms.
+    `origin` is that of an MRC map, along (z, y, x) and in angstroms. `notes` say what was assumed, and
+    what was left out.
     """
 
     shape: tuple[int, ...]
@@ -30,6 +32,7 @@ class Info:
     format: str
     channel_names: tuple[str, ...]
     origin: tuple[float, ...] | None
+    notes: tuple[str, ...]
 
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
@@ -37,7 +40,7 @@ class Info:
 
 def info(path: Path) -> Info:
     """Describe what `imread` would return, from the file's headers alone."""
-    shape, axes, dtype, spacing, unit, file_format, names, origin = _core.info(os.fspath(path))
+    shape, axes, dtype, spacing, unit, file_format, names, origin, notes = _core.info(os.fspath(path))
     return Info(
         tuple(shape),
         axes,
@@ -47,6 +50,7 @@ def info(path: Path) -> Info:
         file_format,
         tuple(names),
         tuple(origin) or None,
+        tuple(notes),
     )
 
 
@@ -58,13 +62,18 @@ def imread(
     device: str = "cpu",
     progress: Progress = None,
 ) -> Array:
-    """Read a TIFF, MRC, PNG or JPEG file as it is stored, or a folder as a stack of slices in numeric order.
+    """Read a TIFF, MRC, NIfTI, DICOM, PNG or JPEG file, or a folder of slices.
 
-    `channel` keeps one channel or colour, counted from 0. `info` names the axes.
+    Slices come in numeric order, and those of a DICOM series by position, with a warning if they make no
+    even grid. NIfTI and DICOM values are rescaled as the file says. `channel` keeps one channel or colour,
+    counted from 0. `info` names the axes.
     """
-    return _core.imread(
+    image, doubts = _core.imread(
         check.run(threads, device, progress), os.fspath(path), check.optional_integer("channel", channel)
     )
+    for doubt in doubts:
+        warnings.warn(f"{os.fspath(path)}: {doubt}", stacklevel=2)
+    return image
 
 
 def imwrite(
@@ -86,7 +95,7 @@ def imwrite(
     """Write a TIFF, OME-TIFF, MRC, NIfTI (.nii, .nii.gz) or PNG file, which appears whole or not at all.
 
     Values are never scaled or wrapped: what the format cannot hold raises OSError. `like` names a file whose
-    pixel size, and origin in the case of MRC, are taken over, so that the new file lies exactly over it.
+    pixel size and MRC origin or NIfTI orientation are taken over, so that the new file lies exactly over it.
     `pyramid` adds levels of half the size each to a TIFF; labels must be subsampled.
     """
     _core.imwrite(

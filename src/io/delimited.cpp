@@ -57,10 +57,7 @@ struct Cursor {
 
 }  // namespace
 
-DelimitedText::DelimitedText(const Path& path) : path_(path) {
-  const InputFile file(path);
-  text_.resize(file.size());
-  file.read_at(0, file.size(), text_.data());
+DelimitedText::DelimitedText(const Path& path) : path_(path), text_(InputFile(path).read_all()) {
   if (text_.find('\0') != std::string::npos) fail(path, "is not UTF-8 text; save it as CSV");
   if (text_.starts_with("\xEF\xBB\xBF")) text_.erase(0, 3);
 }

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <gdcmImageReader.h>
-#include <gdcmSequenceOfItems.h>
 #include <gdcmVersion.h>
 
 #include <algorithm>
@@ -10,21 +9,17 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <mutex>
 #include <sstream>
 #include <utility>
+
+#include "io/formats.hpp"
 
 namespace voxtide::io {
 namespace {
 
-constexpr DicomTag kSamples = 0x0028'0002;
-constexpr DicomTag kFrames = 0x0028'0008;
-constexpr DicomTag kRows = 0x0028'0010;
-constexpr DicomTag kColumns = 0x0028'0011;
-constexpr DicomTag kBitsAllocated = 0x0028'0100;
-constexpr DicomTag kIsSigned = 0x0028'0103;
 constexpr DicomTag kSharedGroups = 0x5200'9229;
 constexpr DicomTag kFrameGroups = 0x5200'9230;
-constexpr DicomTag kPixelData = 0x7FE0'0010;
 
 // Loading the part of GDCM that decodes pixels takes 40 ms, more than a whole command may take to start. So
 // only its parser is linked, and these are bound on first use, by their names in the Itanium C++ ABI.
@@ -46,11 +41,11 @@ class Decoder {
     bind(decode_, "_ZNK4gdcm6Bitmap9GetBufferEPc");
   }
 
-  bool decode(const Path& path, Index bytes, void* out) const {
+  bool decode(std::istream& file, Index bytes, void* out) const {
     auto* made = static_cast<gdcm::ImageReader*>(operator new(sizeof(gdcm::ImageReader)));
     construct_(made);
     const std::unique_ptr<gdcm::Reader> reader(made);
-    reader->SetFileName(path.c_str());
+    reader->SetStream(file);
     if (!reader->Read()) return false;
     const gdcm::Bitmap* image = image_of_(made);
     return std::cmp_equal(length_of_(image), bytes) && decode_(image, static_cast<char*>(out));
@@ -63,34 +58,25 @@ class Decoder {
   bool (*decode_)(const gdcm::Bitmap*, char*);
 };
 
-std::optional<std::string> value_in(const gdcm::DataSet& set, DicomTag tag) {
-  if (!set.FindDataElement(gdcm::Tag(tag))) return std::nullopt;
-  const gdcm::ByteValue* value = set.GetDataElement(gdcm::Tag(tag)).GetByteValue();
-  if (value == nullptr) return std::nullopt;
-  return std::string(value->GetPointer(), value->GetLength());
+const std::string* value_in(const dicom::DataSet* set, DicomTag tag) {
+  if (set == nullptr) return nullptr;
+  const auto element = set->find(tag);
+  return element == set->end() || element->second.bytes.empty() ? nullptr : &element->second.bytes;
+}
+
+const dicom::DataSet* item_of(const dicom::DataSet& set, DicomTag sequence, Index item) {
+  const auto element = set.find(sequence);
+  return element == set.end() || item >= std::ssize(element->second.items) ? nullptr
+                                                                           : &element->second.items[item];
 }
 
 // A functional group is a sequence of one item.
-std::optional<std::string> value_in_groups(const gdcm::DataSet& file, DicomTag groups, Index item,
-                                           DicomTag tag) {
-  if (!file.FindDataElement(gdcm::Tag(groups))) return std::nullopt;
-  const auto items = file.GetDataElement(gdcm::Tag(groups)).GetValueAsSQ();
-  if (items.GetPointer() == nullptr || std::cmp_less_equal(items->GetNumberOfItems(), item))
-    return std::nullopt;
-  for (const gdcm::DataElement& group : items->GetItem(item + 1).GetNestedDataSet().GetDES()) {
-    if (group.GetTag().IsPrivate()) continue;
-    const auto inner = group.GetValueAsSQ();
-    if (inner.GetPointer() == nullptr || inner->GetNumberOfItems() == 0) continue;
-    if (auto value = value_in(inner->GetItem(1).GetNestedDataSet(), tag)) return value;
+const std::string* value_in_groups(const dicom::DataSet* groups, DicomTag tag) {
+  if (groups == nullptr) return nullptr;
+  for (const auto& [name, group] : *groups) {
+    if (const auto* value = value_in(group.items.empty() ? nullptr : group.items.data(), tag)) return value;
   }
-  return std::nullopt;
-}
-
-template <class Number>
-Number number_in(const std::string& bytes) {
-  Number number{};
-  if (bytes.size() == sizeof number) std::memcpy(&number, bytes.data(), sizeof number);
-  return number;
+  return nullptr;
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -99,69 +85,40 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kPadding) + 1);
 }
 
-// Compressed pixels are a list of items. GDCM aborts on one that is cut short, or makes up the rest.
-void require_fragments(const InputFile& file, Index start) {
-  constexpr std::uint32_t kItem = 0xE000'FFFE;
-  constexpr std::uint32_t kEndOfItems = 0xE0DD'FFFE;
-  struct {
-    std::uint32_t tag, length;
-  } item{};
-  for (Index place = start; item.tag != kEndOfItems; place += Index{sizeof item} + item.length) {
-    file.read_at(place, sizeof item, &item);
-    if (item.tag != kItem && item.tag != kEndOfItems) fail(file.path(), "has damaged compressed pixels");
-  }
-}
-
 }  // namespace
 
 bool is_dicom_file(const Path& path) {
-  constexpr int kPreamble = 128;
+  using namespace std::string_view_literals;
   std::error_code ignored;
   if (!is_regular_file(path, ignored)) return false;
-  std::string mark(4, ' ');
-  std::ifstream(path, std::ios::binary).seekg(kPreamble).read(mark.data(), std::ssize(mark));
-  return mark == "DICM";
+  std::string start(134, ' ');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  if (start.ends_with("DICM\2\0"sv) || start.ends_with("DICM\b\0"sv)) return true;
+  // Old files start with their first element: a group's length, the character set, the image's type or its
+  // class. A length of 4 tells the first from an MRC map that is 8 pixels wide, unless that is 4 high.
+  constexpr std::array kBareStarts{"\b\0\0\0\4\0\0\0"sv, "\b\0\0\0UL"sv, "\2\0\0\0UL"sv,
+                                   "\b\0\5\0"sv,         "\b\0\b\0"sv,   "\b\0\x16\0"sv};
+  return std::ranges::any_of(kBareStarts, [&](std::string_view bare) { return start.starts_with(bare); }) &&
+         !is_mrc(RawFile(InputFile(path)));
 }
 
-DicomFile::DicomFile(Path path) : path_(std::move(path)), reader_(std::make_shared<gdcm::Reader>()) {
-  const InputFile file(path_);
-  gdcm::Trace::WarningOff();
-  gdcm::Trace::ErrorOff();
-  // GDCM aborts at some short reads, unless the stream throws first.
-  std::ifstream stream(path_, std::ios::binary);
-  stream.exceptions(std::ios::failbit);
-  reader_->SetStream(stream);
-  if (!reader_->ReadUpToTag(gdcm::Tag(kPixelData), {gdcm::Tag(kPixelData)}))
-    fail(path_, "is a DICOM file that is truncated, is damaged or has no image");
-  const auto word = [&](DicomTag tag) { return Index{number_in<std::uint16_t>(bytes(tag, 0))}; };
-  const std::vector<double> frames = decimals(kFrames);
-  shape_ = {frames.empty() ? 1 : std::lround(std::clamp(frames[0], 0.0, 1e6)), word(kRows), word(kColumns)};
-  const Index bits = word(kBitsAllocated);
-  if (std::ranges::min(shape_) == 0) fail(path_, "is a DICOM file without an image");
-  if (word(kSamples) != 1 || (bits != 8 && bits != 16))
-    fail(path_, "has {} samples of {} bits in a pixel, and only grey of 8 or 16 bits is read", word(kSamples),
-         bits);
-  using enum PixelType;
-  type_ = word(kIsSigned) != 0 ? (bits == 8 ? int8 : int16) : (bits == 8 ? uint8 : uint16);
-  const gdcm::TransferSyntax& syntax = reader_->GetFile().GetHeader().GetDataSetTransferSyntax();
-  const Index start = stream.tellg();
-  if (syntax.IsEncapsulated()) {
-    require_fragments(file, start);
-  } else if (!syntax.IsEncoded() &&
-             start + shape_[0] * shape_[1] * shape_[2] * size_of(type_) > file.size()) {
-    fail(path_, "is truncated");
-  }
+DicomFile::DicomFile(Path path) : path_(std::move(path)), header_(dicom::read_header(InputFile(path_))) {}
+
+std::string_view DicomFile::bytes(DicomTag tag, Index frame) const {
+  const dicom::DataSet& set = header_.set;
+  const std::string* value = value_in_groups(item_of(set, kFrameGroups, frame), tag);
+  if (value == nullptr) value = value_in_groups(item_of(set, kSharedGroups, 0), tag);
+  if (value == nullptr) value = value_in(&set, tag);
+  return value == nullptr ? std::string_view() : *value;
 }
 
-bool DicomFile::has(DicomTag tag) const {
-  return reader_->GetFile().GetDataSet().FindDataElement(gdcm::Tag(tag));
-}
-
-std::string DicomFile::bytes(DicomTag tag, Index frame) const {
-  const gdcm::DataSet& set = reader_->GetFile().GetDataSet();
-  if (auto value = value_in_groups(set, kFrameGroups, frame, tag)) return *value;
-  if (auto value = value_in_groups(set, kSharedGroups, 0, tag)) return *value;
-  return value_in(set, tag).value_or("");
+template <class Number>
+Number DicomFile::number_in(std::string_view bytes, std::size_t place) const {
+  Number number{};
+  if (place < bytes.size() / sizeof number)
+    std::memcpy(&number, &bytes[place * sizeof number], sizeof number);
+  if (header_.is_big_endian) reverse_bytes(&number, sizeof number, sizeof number);
+  return number;
 }
 
 std::string DicomFile::text(DicomTag tag, Index frame) const {
@@ -176,21 +133,43 @@ std::vector<double> DicomFile::decimals(DicomTag tag, Index frame) const {
     if (digits.starts_with('+')) digits.remove_prefix(1);
     const auto [end, error] = std::from_chars(digits.begin(), digits.end(), values.emplace_back());
     if (error != std::errc() || end != digits.end() || !std::isfinite(values.back()))
-      fail(path_, "has '{}' in ({:04X},{:04X}), which is not a number", item, tag >> 16, tag & 0xFFFF);
+      fail(path_, "has '{}' in ({:04X},{:04X}), which is not a number", excerpt(item), tag >> 16,
+           tag & 0xFFFF);
   }
   return values;
 }
 
 std::optional<double> DicomFile::real(DicomTag tag, Index frame) const {
-  const std::string value = bytes(tag, frame);
+  const std::string_view value = bytes(tag, frame);
   if (value.size() == sizeof(float)) return number_in<float>(value);
   return value.size() == sizeof(double) ? std::optional(number_in<double>(value)) : std::nullopt;
 }
 
-void DicomFile::read(void* out) const {
-  static const Decoder decoder(path_);
-  if (!decoder.decode(path_, shape_[0] * shape_[1] * shape_[2] * size_of(type_), out))
-    fail(path_, "has pixels that cannot be decoded");
+Index DicomFile::whole(DicomTag tag, Index frame) const {
+  const std::string_view value = bytes(tag, frame);
+  return value.size() == 4 ? number_in<std::uint32_t>(value) : number_in<std::uint16_t>(value);
+}
+
+Index DicomFile::word(DicomTag tag, Index place) const {
+  return number_in<std::uint16_t>(bytes(tag, 0), place);
+}
+
+std::vector<std::uint16_t> DicomFile::words_in(DicomTag sequence, DicomTag tag) const {
+  const std::string* value = value_in(item_of(header_.set, sequence, 0), tag);
+  std::vector<std::uint16_t> words(value == nullptr ? 0 : value->size() / 2);
+  for (std::size_t k = 0; k < words.size(); ++k) words[k] = number_in<std::uint16_t>(*value, k);
+  return words;
+}
+
+void decode_with_gdcm(const Path& path, const std::string& file, Index bytes, void* out) {
+  static const Decoder decoder(path);
+  // GDCM's codecs are not known to be safe on several threads.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  gdcm::Trace::WarningOff();
+  gdcm::Trace::ErrorOff();
+  std::istringstream stream(file);
+  if (!decoder.decode(stream, bytes, out)) fail(path, "has pixels that cannot be decoded");
 }
 
 }  // namespace voxtide::io

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <random>
 
@@ -56,6 +57,14 @@ void write_text(const fs::path& path, std::string_view text) {
 
 namespace io {
 
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLongest = 100;
+  std::string shown(text.substr(0, kLongest));
+  std::ranges::replace_if(
+      shown, [](unsigned char letter) { return letter < ' '; }, ' ');
+  return text.size() > kLongest ? shown + "..." : shown;
+}
+
 InputFile::InputFile(Path path) : path_(std::move(path)) {
   // Asked before opening, which would wait for ever on a pipe.
   std::error_code error;
@@ -73,6 +82,12 @@ void InputFile::read_at(Index offset, Index bytes, void* out) const {
     if (count < 0 && errno != EINTR) fail_with_errno(path_, "read");
     done += std::max<Index>(count, 0);
   }
+}
+
+std::string InputFile::read_all() const {
+  std::string bytes(size_, ' ');
+  read_at(0, size_, bytes.data());
+  return bytes;
 }
 
 void InputFile::require_room(double bytes, double expansion) const {

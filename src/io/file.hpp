@@ -19,6 +19,9 @@ template <class... Args>
   throw FileError(path, fmt::format(cause, std::forward<Args>(args)...));
 }
 
+/// Text from a file, made short and free of control characters, for a message of one line.
+std::string excerpt(std::string_view text);
+
 struct CloseStream {
   void operator()(std::FILE* stream) const { std::fclose(stream); }
 };
@@ -35,6 +38,8 @@ class InputFile {
 
   /// Reads all of `bytes` or throws. Thread-safe, and leaves the stream's position alone.
   void read_at(Index offset, Index bytes, void* out) const;
+
+  std::string read_all() const;
 
   /// Throws unless the file could hold an image of so many bytes, if each of its own stood for `expansion`.
   void require_room(double bytes, double expansion) const;

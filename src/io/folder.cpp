@@ -1,7 +1,11 @@
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <set>
 
 #include "core/checks.hpp"
 #include "cpu/parallel.hpp"
+#include "io/dicom.hpp"
 #include "io/formats.hpp"
 #include "tiles/pixels.hpp"
 
@@ -29,10 +33,8 @@ std::string summary(const ImageInfo& info) {
 
 class FolderReader : public Reader {
  public:
-  explicit FolderReader(const Path& folder) : files_(list_images(folder)) {
-    if (files_.empty()) fail(folder, "holds no TIFF, MRC, PNG or JPEG files");
-    const std::unique_ptr<Reader> first = open_file(files_[0]);
-    slice_ = first->info();
+  FolderReader(const Path& folder, std::vector<Path> files, const Reader& first)
+      : files_(std::move(files)), slice_(first.info()) {
     if (slice_.axes.find_first_of("TZ") != std::string::npos) {
       fail(folder, "is not a folder of slices: {} is a stack itself", files_[0].filename().string());
     }
@@ -44,7 +46,7 @@ class FolderReader : public Reader {
     if (!slice_.spacing.empty()) size = {0, slice_.spacing[0], slice_.spacing[1], slice_.unit};
     info_ = make_info(axes, slice_.type, size, "folder of " + slice_.format);
     info_.channel_names = slice_.channel_names;
-    chunk_ = first->chunk().empty() ? slice_.shape : first->chunk();
+    chunk_ = first.chunk().empty() ? slice_.shape : first.chunk();
     if (files_.size() > 1) chunk_.insert(chunk_.begin(), 1);
   }
 
@@ -84,9 +86,36 @@ class FolderReader : public Reader {
   ImageInfo slice_;
 };
 
+[[noreturn]] void fail_without_images(const Path& folder) {
+  std::error_code ignored;
+  if (exists(folder / ".zgroup", ignored) || exists(folder / ".zarray", ignored) ||
+      exists(folder / "zarr.json", ignored))
+    fail(folder, "is a Zarr store; open it in Python with zarr, and pass the array");
+  std::set<std::string> inner;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (entry.is_directory(ignored) && inner.size() < 10) inner.insert(entry.path().filename());
+  }
+  fail(folder, "holds no TIFF, MRC, NIfTI, DICOM, PNG or JPEG files{}",
+       inner.empty() ? "" : fmt::format("; name a folder in it, such as {}", fmt::join(inner, ", ")));
+}
+
 }  // namespace
 
-std::unique_ptr<Reader> open_folder(const Path& folder) { return std::make_unique<FolderReader>(folder); }
+std::unique_ptr<Reader> open_folder(const Path& folder) {
+  const std::vector<Path> files = list_images(folder);
+  if (files.empty()) fail_without_images(folder);
+  if (std::ranges::any_of(files, is_dicom_file)) return open_dicom(folder, files);
+  std::unique_ptr<Reader> first = open_file(files[0]);
+  const std::set<Path> members(first->info().files.begin(), first->info().files.end());
+  if (members.empty()) return std::make_unique<FolderReader>(folder, files, *first);
+  for (const Path& file : files) {
+    if (!members.contains(file)) {
+      fail(folder, "holds several images: {} is no part of the set of {}; name one file of the image",
+           file.filename().string(), files[0].filename().string());
+    }
+  }
+  return first;
+}
 
 }  // namespace io
 
@@ -98,7 +127,8 @@ std::vector<io::Path> list_images(const io::Path& folder) {
     const std::string name = entry->path().filename();
     // A broken link stays in the list: reading it is an error, where skipping it would lose a slice.
     std::error_code broken;
-    if (name.starts_with('.') || !has_image_extension(name) || entry->is_directory(broken)) continue;
+    if (name.starts_with('.') || name == "DICOMDIR" || entry->is_directory(broken)) continue;
+    if (!has_image_extension(name) && !io::is_dicom_file(*entry)) continue;
     found.emplace_back(io::natural_key(name), entry->path());
   }
   if (error) io::fail(folder, "cannot be listed: {}", error.message());

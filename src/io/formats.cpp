@@ -5,8 +5,7 @@
 #include "core/checks.hpp"
 #include "cpu/dense.hpp"
 #include "io/delimited.hpp"
-#include "io/mrc/header.hpp"
-#include "io/nifti.hpp"
+#include "io/dicom.hpp"
 
 namespace voxtide {
 namespace {
@@ -19,7 +18,7 @@ bool is_tiff(std::string_view extension) {
   return extension == ".tif" || extension == ".tiff" || extension == ".btf" || extension == ".tf8";
 }
 
-bool is_nifti(const io::Path& path) {
+bool has_nifti_extension(const io::Path& path) {
   return extension_of(extension_of(path) == ".gz" ? path.stem() : path) == ".nii";
 }
 
@@ -50,13 +49,16 @@ std::unique_ptr<io::Writer> io::start_writer(const Path& path, PixelType type, c
   if (is_tiff(extension)) return start_tiff(path, type, shape, options, extension_of(path.stem()) == ".ome");
   if (options.pyramid != Pyramid::none) reject("pyramid is for TIFF files, not {}", path.string());
   if (has_mrc_extension(path)) return start_mrc(path, type, shape, options, extension == ".gz");
-  if (extension != ".png" && !is_nifti(path))
+  if (extension != ".png" && !has_nifti_extension(path))
     fail(path, "cannot be written: the name must end in .tif, .ome.tif, .mrc, .nii or .png");
   return nullptr;
 }
 
 std::unique_ptr<io::Reader> io::open_file(const Path& path) {
-  InputFile file(path);
+  if (extension_of(path) == ".ome") return open_tiff(InputFile(first_of_ome_set(path)));
+  // Both may start with any bytes, and a DICOM file's are often those of a TIFF.
+  if (is_dicom_file(path)) return open_dicom(path, {path});
+  InputFile file(nifti_header_of(path).value_or(path));
   std::string magic(4, ' ');
   file.read_at(0, std::min(file.size(), std::ssize(magic)), magic.data());
   if (magic == "II*\0"sv || magic == "MM\0*"sv || magic == "II+\0"sv || magic == "MM\0+"sv) {
@@ -64,10 +66,10 @@ std::unique_ptr<io::Reader> io::open_file(const Path& path) {
   }
   if (magic == "\x89PNG") return open_png(std::move(file));
   if (magic.starts_with("\xFF\xD8\xFF")) return open_jpeg(std::move(file));
-  // MRC has its tag further on, where old files lack it and gzip hides it.
-  if (file.size() >= Index{sizeof(mrc::Header)} || magic.starts_with("\x1F\x8B") || has_mrc_extension(path))
-    return open_mrc(std::move(file));
-  fail(path, "{}", kUnknownFormat);
+  RawFile raw(std::move(file));
+  if (is_nifti(raw)) return open_nifti(std::move(raw));
+  if (is_mrc(raw)) return open_mrc(std::move(raw));
+  fail(path, "is not a TIFF, PNG or JPEG file, nor NIfTI or DICOM, nor an MRC map");
 }
 
 ImageInfo info(const io::Path& path) { return io::open_reader(path)->info(); }
@@ -78,7 +80,7 @@ void require_one_frame(const io::Path& path, const ImageInfo& info) {
 }
 
 std::vector<std::string> reading_notes(const ImageInfo& info) {
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = info.doubts;
   if (info.z_spacing_assumed)
     notes.emplace_back("no distance between slices is stated, so it is taken to be the pixel size");
   if (info.other_images > 0)
@@ -103,7 +105,7 @@ void imwrite(const io::Path& path, const ImageView& image, const WriteOptions& o
     const Dense pixels(image, context.part(0, 0));
     return writer->write_all(Source(pixels.view().reshaped(io::rows_shape(writer->axes()))), context);
   }
-  if (!is_nifti(path)) return io::write_png(path, image, options, context);
+  if (!has_nifti_extension(path)) return io::write_png(path, image, options, context);
   io::write_nifti(path, image, options, extension_of(path) == ".gz", context);
 }
 
@@ -115,7 +117,7 @@ bool has_mrc_extension(const io::Path& path) {
 bool has_image_extension(const io::Path& path) {
   const std::string extension = extension_of(path);
   return is_tiff(extension) || extension == ".png" || extension == ".jpg" || extension == ".jpeg" ||
-         has_mrc_extension(path);
+         extension == ".dcm" || has_nifti_extension(path) || has_mrc_extension(path);
 }
 
 }  // namespace voxtide

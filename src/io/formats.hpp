@@ -6,6 +6,7 @@
 #include "io/file.hpp"
 #include "io/metadata.hpp"
 #include "io/planes.hpp"
+#include "io/raw_file.hpp"
 
 // What each format provides.
 namespace voxtide::io {
@@ -76,9 +77,22 @@ std::unique_ptr<Reader> open_file(const Path& path);
 
 std::unique_ptr<Reader> open_folder(const Path& folder);
 std::unique_ptr<Reader> open_jpeg(InputFile file);
-std::unique_ptr<Reader> open_mrc(InputFile file);
+std::unique_ptr<Reader> open_mrc(RawFile file);
+std::unique_ptr<Reader> open_nifti(RawFile file);
 std::unique_ptr<Reader> open_png(InputFile file);
 std::unique_ptr<Reader> open_tiff(InputFile file);
+
+/// One file, or those of the series in the folder `path`.
+std::unique_ptr<Reader> open_dicom(const Path& path, const std::vector<Path>& files);
+
+bool is_mrc(const RawFile& file);
+bool is_nifti(const RawFile& file);
+
+/// The .hdr beside an .img, if there is one.
+std::optional<Path> nifti_header_of(const Path& path);
+
+/// The first TIFF that a file of OME metadata alone names.
+Path first_of_ome_set(const Path& companion);
 
 /// Null for a format that is written from memory alone. Throws for an extension of no format.
 std::unique_ptr<Writer> start_writer(const Path& path, PixelType type, const Shape& shape,
@@ -88,12 +102,12 @@ std::unique_ptr<Writer> start_mrc(const Path& path, PixelType type, const Shape&
                                   const WriteOptions& options, bool gzip);
 std::unique_ptr<Writer> start_tiff(const Path& path, PixelType type, const Shape& shape,
                                    const WriteOptions& options, bool ome);
+void write_nifti(const Path& path, const ImageView& image, const WriteOptions& options, bool gzip,
+                 const Context& context);
 void write_png(const Path& path, const ImageView& image, const WriteOptions& options, const Context& context);
 
 /// The side of a TIFF's tiles, where it needs some and none is chosen.
 constexpr Index kUsualTile = 256;
-
-constexpr std::string_view kUnknownFormat = "is not a TIFF, PNG or JPEG file, nor an MRC map";
 
 /// The most bytes that one byte of a deflate stream can stand for.
 constexpr double kDeflateExpansion = 1032;

@@ -6,6 +6,7 @@
 
 #include "core/extent.hpp"
 #include "core/pixel_type.hpp"
+#include "io/raw_file.hpp"
 #include "voxtide/names.hpp"
 
 namespace voxtide::io {
@@ -81,8 +82,7 @@ Table read_npy_table(const Path& path) {
   Image stored(type, shape);
   auto* bytes = static_cast<char*>(stored.data());
   file.read_at(prefix + length, stored.size() * size_of(type), bytes);
-  for (Index i = 0; code[0] == '>' && i < stored.size(); ++i)
-    std::reverse(bytes + i * size_of(type), bytes + (i + 1) * size_of(type));
+  if (code[0] == '>') reverse_bytes(bytes, stored.size() * size_of(type), size_of(type));
 
   Table table;
   visit_any(type, [&]<class T>(T) {

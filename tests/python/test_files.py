@@ -1,5 +1,8 @@
 """Files as tifffile and Pillow write and read them."""
 
+import subprocess
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tifffile
@@ -7,6 +10,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 import voxtide
+from bench import imagej
 
 TYPES = [
     "bool",
@@ -223,3 +227,48 @@ def test_truncated_file_is_a_quiet_error(tmp_path, capfd, name):
     with pytest.raises(OSError, match=f"{name}.*truncated"):
         voxtide.imread(path)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("limits", [[], ["--memory", "64M"]])
+@pytest.mark.parametrize(("axes", "order"), [("CZYX", (1, 0, 2, 3)), ("ZYXC", (0, 3, 1, 2))])
+def test_convert_puts_axes_in_imagejs_order(voxtide, tmp_path, axes, order, limits):
+    image = noise((2, 5, 1000, 1000) if axes == "CZYX" else (5, 1000, 1000, 2), "uint8") // 128
+    tifffile.imwrite(
+        tmp_path / "a.tif", image, metadata={"axes": axes}, planarconfig="contig" * (axes[-1] == "C") or None
+    )
+    voxtide("convert", "a.tif", "-o", "b.tif", "--dtype", "uint16", *limits)
+    with tifffile.TiffFile(tmp_path / "b.tif") as tiff:
+        assert (tiff.series[0].kind, tiff.series[0].axes) == ("imagej", "ZCYX")
+        assert_same(tiff.asarray(), image.transpose(order).astype("uint16"))
+
+
+@pytest.mark.skipif(not imagej.JAR.exists(), reason="ImageJ is not installed")
+def test_imagej_opens_what_is_written_with_its_calibration(tmp_path):
+    lengths = {"T": 4, "Z": 5, "C": 2, "Y": 9, "X": 11, "S": 3}
+    cases = [("ZYX", dtype) for dtype in ["uint8", "uint16", "int16", "uint32", "int32", "float32"]]
+    cases += [(axes, "uint8") for axes in ["YX", "TYX", "CYX", "ZYXS", "TZCYX"]]
+    paths = [tmp_path / f"{axes}-{dtype}.tif" for axes, dtype in cases]
+    for path, (axes, dtype) in zip(paths, cases, strict=True):
+        image = np.full([lengths[letter] for letter in axes], 7, dtype)
+        voxtide.imwrite(path, image, axes=axes, spacing=(2, 0.5, 0.25)["Z" not in axes :])
+    program = Path(__file__).with_name("Describe.java")
+    command = ["java", "-Djava.awt.headless=true", "-cp", imagej.JAR, program, *paths]
+    lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
+    for line, (axes, _) in zip(lines, cases, strict=True):
+        counts = " ".join(str(lengths[letter] if letter in axes else 1) for letter in "CZT")
+        assert line == f"{counts} um {2.0 if 'Z' in axes else 1.0} 0.5 0.25 7.0"
+
+
+def test_every_public_format_goes_through_the_commands(data, tmp_path):
+    paths = [path for path in (data / "formats").rglob("*") if path.is_file() and ".zarr" not in str(path)]
+    for path in [path for path in paths if path.name != "LICENSE"]:
+        subprocess.run(["voxtide", "convert", path, "-o", tmp_path / "a.ome.tif"], check=True)
+        before, after = voxtide.info(path), voxtide.info(tmp_path / "a.ome.tif")
+        assert_array_equal(
+            voxtide.imread(tmp_path / "a.ome.tif"), voxtide.imread(path), str(path), strict=True
+        )
+        assert after.axes == before.axes, path
+        assert before.unit is None or after.spacing == pytest.approx(before.spacing), path
+        command = ["voxtide", "gaussian", path, "--sigma", "1", "--channel", "0", "-o", tmp_path / "b.tif"]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert "time series" in done.stderr if "T" in before.axes else done.returncode == 0, done.stderr

@@ -232,14 +232,14 @@ def test_reconstruct_from_dicom_and_again_from_its_geometry(voxtide, tmp_path):
 
 @pytest.mark.parametrize(("loads", "message"), [(False, "; install it"), (True, "; rebuild voxtide")])
 def test_a_decoder_that_does_not_fit_is_named(loads, message, voxtide, tmp_path):
-    write_series(tmp_path / "scan", {"PositionerPrimaryAngle": ANGLES})
+    scan = Path(pydicom.__file__).parent / "data/test_files/MR_small_jp2klossless.dcm"
     name = ctypes.util.find_library("gdcmMSFF")
     (tmp_path / name).touch()
     if loads:
         maps = Path("/proc/self/maps").read_text().split()
         shutil.copy(next(word for word in maps if "/libz.so" in word), tmp_path / name)
     found_first = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
-    said = voxtide("tomo", "reconstruct", "scan", "-o", "out", status=1, env=found_first).stderr
+    said = voxtide("convert", scan, "-o", "out.tif", status=1, env=found_first).stderr
     assert name in said
     assert message in said
 

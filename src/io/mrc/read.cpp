@@ -5,25 +5,17 @@
 #include "cpu/dense.hpp"
 #include "cpu/parallel.hpp"
 #include "io/formats.hpp"
-#include "io/gzip.hpp"
 #include "io/half.hpp"
 #include "io/mrc/header.hpp"
 #include "tiles/grid.hpp"
-#include "tiles/pixels.hpp"
 
 namespace voxtide::io {
 namespace mrc {
 namespace {
 
-// Between two reports of progress.
-constexpr Index kBytesAtOnce = 1 << 22;
-
-void reverse_bytes(void* data, Index bytes, Index width) {
-  auto* first = static_cast<char*>(data);
-  for (Index i = 0; i < bytes; i += width) std::reverse(first + i, first + i + width);
+bool has_tag(std::string_view start) {
+  return start.substr(std::min(start.size(), offsetof(Header, tag))).starts_with(kTag.substr(0, 3));
 }
-
-bool has_tag(const Header& header) { return std::string_view(header.tag.data(), 3) == kTag.substr(0, 3); }
 
 // The machine stamp is often missing or wrong, but these small numbers are huge in the other byte order.
 bool is_byte_swapped(const Header& header) {
@@ -40,31 +32,26 @@ bool has_signed_bytes(const Header& header) {
 
 class MrcReader : public Reader {
  public:
-  explicit MrcReader(InputFile file) : file_(std::move(file)), stream_(open_gzip(file_.stream(), "rb")) {
-    if (!stream_) fail(file_.path(), "cannot be read: too many files are open");
-    read_bytes(&header_, sizeof(header_));
-    const bool tagged = has_tag(header_);
-    if (!tagged && !has_mrc_extension(file_.path())) fail(file_.path(), "{}", kUnknownFormat);
+  explicit MrcReader(RawFile file) : file_(std::move(file)) {
+    file_.read_header(&header_, sizeof(header_));
     swapped_ = is_byte_swapped(header_);
     if (swapped_) reverse_bytes(&header_, offsetof(Header, labels), 4);
-    if (!tagged) {
+    if (!has_tag(file_.start())) {
       Header::Reals old;
       std::memcpy(old.data(), reinterpret_cast<const char*>(&header_) + offsetof(Header, tag), sizeof(old));
       header_.origin = {old[1], old[2], old[0]};
     }
     if (header_.axes == Header::Integers{}) header_.axes = {1, 2, 3};
     check_header();
+    file_.expect({Index{sizeof(Header)} + header_.extended_bytes, Axes{"ZYX", stored_shape()}.count(),
+                  stored_width(), size_of(pixel_type()),
+                  [this](Index count, void* pixels) { decode(count, pixels); }});
     describe();
   }
 
   void read(void* out, const Context& context) override {
     if (!chunk_.empty()) return read_box(Shape(info_.shape.size()), info_.shape, out, context);
-    in_order_of_axes(stored_shape(), out, context, [&](void* stored) {
-      const Index count = tiles::count_of(info_.shape);
-      parallel_for(serial(context), count, kBytesAtOnce / stored_width(), [&](Index first, Index last) {
-        inflate(last - first, static_cast<char*>(stored) + first * size_of(info_.type));
-      });
-    });
+    in_order_of_axes(stored_shape(), out, context, [&](void* stored) { file_.inflate_all(stored, context); });
   }
 
   void read_box(const Shape& origin, const Shape& shape, void* out, const Context& context) const override {
@@ -72,24 +59,14 @@ class MrcReader : public Reader {
     const Axes axes = is_permuted() ? Axes{"ZYX", stored_shape()} : Axes{info_.axes, info_.shape};
     const Shape lengths = is_permuted() ? as_stored(shape, 1) : shape;
     const Window window = window_of(axes, is_permuted() ? as_stored(origin, 0) : origin, lengths);
-    const Index width = header_.lengths[0];
     in_order_of_axes(lengths, out, context, [&](void* stored) {
-      const auto read_band = [&](Index first, Index last) {
-        for_each_run(window, header_.lengths[1], width, first, last, [&](Index from, Index to, Index count) {
-          void* target = static_cast<char*>(stored) + to * size_of(info_.type);
-          file_.read_at(Index{sizeof(Header)} + header_.extended_bytes + from * stored_width(),
-                        count * stored_width(), target);
-          decode(count, target);
-        });
-      };
-      parallel_for(context, std::ssize(window.planes) * window.height, 8 * rows_per_task(window.width),
-                   read_band);
+      file_.read_window(window, header_.lengths[1], header_.lengths[0], stored, context);
     });
   }
 
   RowStream stream_rows() override {
     if (!chunk_.empty() || is_permuted()) return {};
-    return [this](Index rows, void* out) { inflate(rows * header_.lengths[0], out); };
+    return [this](Index rows, void* out) { file_.inflate(rows * header_.lengths[0], out); };
   }
 
  private:
@@ -115,17 +92,6 @@ class MrcReader : public Reader {
     }
     const Image ordered = dense_copy({stored.data(), info_.type, shape, strides}, context.part(1, 1));
     std::memcpy(out, ordered.data(), ordered.size() * size_of(info_.type));
-  }
-
-  void read_bytes(void* out, Index bytes) {
-    if (gzfread(out, bytes, 1, stream_.get()) != 1) fail_to_read();
-  }
-
-  [[noreturn]] void fail_to_read() {
-    int code = Z_OK;
-    gzerror(stream_.get(), &code);
-    if (code == Z_ERRNO) fail(file_.path(), "cannot be read: {}", std::generic_category().message(errno));
-    fail(file_.path(), "{}", code == Z_DATA_ERROR ? "is damaged: its gzip data are wrong" : "is truncated");
   }
 
   PixelType pixel_type() const {
@@ -162,9 +128,6 @@ class MrcReader : public Reader {
       fail(path, "packs two pixels into a byte, which is not read");
     if (is_volume_stack() && !std::ranges::is_sorted(header_.axes))
       fail(path, "is a stack of volumes with permuted axes, which is not read");
-    const double pixels = static_cast<double>(columns) * rows * sections;
-    file_.require_room(pixels * static_cast<double>(stored_width()) + sizeof(Header) + header_.extended_bytes,
-                       gzdirect(stream_.get()) != 0 ? 1 : kDeflateExpansion);
   }
 
   void describe() {
@@ -188,7 +151,7 @@ class MrcReader : public Reader {
     info_ = make_info({"TZYX", {shape[0] / depth, depth, shape[1], shape[2]}}, pixel_type(),
                       {size[0], size[1], size[2]}, "MRC");
     info_.placement = placement;
-    if (gzdirect(stream_.get()) == 0) return;
+    if (file_.is_gzipped()) return;
     chunk_.assign(info_.shape.size(), 1);
     if (const Index axis = std::ssize(chunk_) - header_.axes[0]; axis >= 0) chunk_[axis] = header_.lengths[0];
   }
@@ -202,31 +165,16 @@ class MrcReader : public Reader {
     std::ranges::transform(halves, static_cast<float*>(pixels), widen_half);
   }
 
-  // The next pixels of a gzipped file.
-  void inflate(Index count, void* out) {
-    if (inflated_ == 0 && gzseek(stream_.get(), header_.extended_bytes, SEEK_CUR) < 0)
-      fail(file_.path(), "is truncated");
-    read_bytes(out, count * stored_width());
-    decode(count, out);
-    inflated_ += count;
-    if (inflated_ < tiles::count_of(info_.shape)) return;
-    // zlib tests the checksum when it meets the end.
-    int code = Z_OK;
-    gzgetc(stream_.get());
-    gzerror(stream_.get(), &code);
-    if (code != Z_OK) fail_to_read();
-  }
-
-  InputFile file_;
-  GzipStream stream_;
+  RawFile file_;
   Header header_{};
   bool swapped_ = false;
-  Index inflated_ = 0;
 };
 
 }  // namespace
 }  // namespace mrc
 
-std::unique_ptr<Reader> open_mrc(InputFile file) { return std::make_unique<mrc::MrcReader>(std::move(file)); }
+bool is_mrc(const RawFile& file) { return mrc::has_tag(file.start()) || has_mrc_extension(file.path()); }
+
+std::unique_ptr<Reader> open_mrc(RawFile file) { return std::make_unique<mrc::MrcReader>(std::move(file)); }
 
 }  // namespace voxtide::io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,10 @@ struct Layout {
   PixelSize size;
   std::vector<std::string> channel_names;
   Index other_images = 0;
+
+  /// The pages of the other files of a set, and their size in all. `planes` point into it.
+  std::map<Path, std::vector<Page>> members;
+  double bytes_in_members = 0;
 };
 
 /// The pages that stack with `key`, with no axes yet. Their pixel size is that of the resolution tags.

@@ -1,8 +1,11 @@
 // OME-TIFF's description is XML: each Image has Pixels, whose TiffData say which page holds which plane.
+// They may name other files, and the XML may itself lie in another.
 #include <algorithm>
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "io/delimited.hpp"
+#include "io/formats.hpp"
 #include "io/tiff/layout.hpp"
 
 namespace voxtide::io::tiff {
@@ -25,15 +28,79 @@ Node child(Node parent, std::string_view name) {
   return found.empty() ? Node() : found[0];
 }
 
-// The name of another file that holds some of these pixels, if any does.
-std::optional<std::string> other_file(Node pixels, std::string_view own_uuid, const Path& path) {
-  for (const Node data : children(pixels, "TiffData")) {
-    const Node uuid = child(data, "UUID");
-    const std::string name = uuid.attribute("FileName").as_string(path.filename().c_str());
-    // The identifier goes before the name, which changes when a file is renamed.
-    if (uuid && (own_uuid.empty() ? name != path.filename() : own_uuid != uuid.child_value())) return name;
+bool is_ome(const std::string& text) {
+  return text.starts_with('<') && (text.find("<OME") != text.npos || text.find(":OME") != text.npos);
+}
+
+// A set stays within its folder, whatever path its writer has recorded.
+Path beside(const Path& path, std::string name) {
+  std::ranges::replace(name, '\\', '/');
+  const Path inner = Path(name).lexically_normal();
+  const bool leaves = inner.is_absolute() || name.find(':') != name.npos || inner.string().starts_with("..");
+  return path.parent_path() / (leaves ? inner.filename() : inner);
+}
+
+Node parse(pugi::xml_document& xml, const std::string& text, const Path& path) {
+  const pugi::xml_parse_result parsed = xml.load_string(text.c_str());
+  if (!parsed) fail(path, "has damaged OME metadata: {}", parsed.description());
+  return child(xml, "OME");
+}
+
+// From a companion file of XML alone, or from a TIFF.
+std::string metadata_in(const InputFile& file) {
+  if (lower_case(file.path().extension()).find("tif") == 1) return read_directories(file).description;
+  return file.read_all();
+}
+
+// Finds the pages that TiffData refer to.
+class Set {
+ public:
+  Set(const Directories& file, const Path& path, std::string uuid)
+      : file_(file), path_(path), uuid_(std::move(uuid)) {}
+
+  // The identifier goes before the name, which changes when a file is renamed.
+  bool is_here(Node run) const {
+    const Node uuid = child(run, "UUID");
+    return !uuid || (uuid_.empty() ? path_of(uuid) == path_ : uuid_ == uuid.child_value());
   }
-  return std::nullopt;
+
+  const std::vector<Page>& pages_of(Node run, Layout& layout) const {
+    if (is_here(run)) return file_.pages;
+    const Node uuid = child(run, "UUID");
+    if (!uuid.attribute("FileName")) fail(path_, "is part of an OME-TIFF set that does not name its files");
+    const Path path = path_of(uuid);
+    const auto [member, is_new] = layout.members.try_emplace(path);
+    if (!is_new) return member->second;
+    const InputFile input = open(path, "some planes are");
+    Directories found = read_directories(input);
+    if (found.description.find(uuid.child_value()) == std::string::npos && is_ome(found.description))
+      fail(path_, "is part of an OME-TIFF set, but {} belongs to another", path.filename().string());
+    for (Page& page : found.pages) page.file = path;
+    layout.bytes_in_members += static_cast<double>(input.size());
+    return member->second = std::move(found.pages);
+  }
+
+  InputFile open(const Path& path, std::string_view what) const {
+    if (std::error_code absent; !is_regular_file(path, absent))
+      fail(path_, "is part of an OME-TIFF set: {} in {}, which is missing", what, path.filename().string());
+    return InputFile(path);
+  }
+
+ private:
+  Path path_of(Node uuid) const {
+    return beside(path_, uuid.attribute("FileName").as_string(path_.filename().c_str()));
+  }
+
+  const Directories& file_;
+  const Path& path_;
+  std::string uuid_;
+};
+
+// Without any, the pages hold the planes in order.
+std::vector<Node> runs_of(Node pixels) {
+  std::vector<Node> runs = children(pixels, "TiffData");
+  if (runs.empty()) runs.emplace_back();
+  return runs;
 }
 
 Axes outer_axes(Node pixels, const Page& page, const Path& path) {
@@ -50,16 +117,22 @@ Axes outer_axes(Node pixels, const Page& page, const Path& path) {
   return axes;
 }
 
-std::vector<const Page*> map_planes(Node pixels, const Axes& outer, const Directories& file,
-                                    const Path& path) {
-  const Index pages = std::ssize(file.pages);
-  if (outer.count() > static_cast<double>(pages)) {
-    fail(path, "is truncated: it holds {} of the {:.0f} planes that it describes", pages, outer.count());
-  }
-  std::vector<const Page*> planes(static_cast<std::size_t>(outer.count()));
-  std::vector<Node> runs = children(pixels, "TiffData");
-  if (runs.empty()) runs.emplace_back();
+void map_planes(Node pixels, const Axes& outer, const Set& set, const Path& path, Layout& layout) {
+  const std::vector<Node> runs = runs_of(pixels);
+  std::map<const Page*, Index> files;
   for (const Node run : runs) {
+    const std::vector<Page>& pages = set.pages_of(run, layout);
+    files[pages.data()] = std::ssize(pages);
+  }
+  Index held = 0;
+  for (const auto& [first, count] : files) held += count;
+  if (outer.count() > static_cast<double>(held)) {
+    fail(path, "is truncated: it holds {} of the {:.0f} planes that it describes", held, outer.count());
+  }
+  std::vector<const Page*>& planes = layout.planes;
+  planes.resize(static_cast<std::size_t>(outer.count()));
+  for (const Node run : runs) {
+    const std::vector<Page>& pages = set.pages_of(run, layout);
     Index plane = 0;
     for (const char letter : outer.letters) {
       const Index first = run.attribute(fmt::format("First{}", letter).c_str()).as_uint();
@@ -68,9 +141,9 @@ std::vector<const Page*> map_planes(Node pixels, const Axes& outer, const Direct
     }
     Index page = run.attribute("IFD").as_uint();
     const pugi::xml_attribute stated = run.attribute(run.attribute("NumPlanes") ? "NumPlanes" : "PlaneCount");
-    Index count = stated.as_llong(run.attribute("IFD") ? 1 : pages);
-    while (count > 0 && plane < std::ssize(planes) && page < pages) {
-      planes[plane++] = &file.pages[page++];
+    Index count = stated.as_llong(run.attribute("IFD") ? 1 : std::ssize(pages));
+    while (count > 0 && plane < std::ssize(planes) && page < std::ssize(pages)) {
+      planes[plane++] = &pages[page++];
       --count;
     }
   }
@@ -78,7 +151,6 @@ std::vector<const Page*> map_planes(Node pixels, const Axes& outer, const Direct
     if (plane == nullptr) fail(path, "lacks some of the {} planes that it describes", planes.size());
     if (!plane->stacks_with(*planes[0])) fail(path, "has planes of different sizes or types in one image");
   }
-  return planes;
 }
 
 double physical_size(Node pixels, char letter) {
@@ -95,14 +167,15 @@ std::vector<std::string> channel_names(Node pixels, Index channels) {
   return names;
 }
 
-Layout image_layout(Node pixels, const Directories& file, const Path& path) {
-  const std::size_t first = child(pixels, "TiffData").attribute("IFD").as_uint();
-  const Page& key = file.pages[std::min(first, file.pages.size() - 1)];
-  const Axes outer = outer_axes(pixels, key, path);
+Layout image_layout(Node pixels, const Set& set, const Path& path) {
   Layout layout{.format = "OME-TIFF",
-                .planes = map_planes(pixels, outer, file, path),
                 .apply_greys = false,
                 .size = {physical_size(pixels, 'Z'), physical_size(pixels, 'Y'), physical_size(pixels, 'X')}};
+  const Node run = child(pixels, "TiffData");
+  const std::vector<Page>& pages = set.pages_of(run, layout);
+  const Page& key = pages[std::min<std::size_t>(run.attribute("IFD").as_uint(), pages.size() - 1)];
+  const Axes outer = outer_axes(pixels, key, path);
+  map_planes(pixels, outer, set, path, layout);
   set_axes(layout, outer);
   layout.channel_names = channel_names(pixels, layout.axes.length('C'));
   return layout;
@@ -122,31 +195,28 @@ std::string_view ome_type(PixelType type, const Path& path) {
 }  // namespace
 
 std::optional<Layout> ome_layout(const Directories& file, const InputFile& input) {
-  const std::string& text = file.description;
-  if (!text.starts_with('<') || (text.find("<OME") == text.npos && text.find(":OME") == text.npos)) {
-    return std::nullopt;
-  }
+  if (!is_ome(file.description)) return std::nullopt;
+  const Path& path = input.path();
   pugi::xml_document xml;
-  const pugi::xml_parse_result parsed = xml.load_string(text.c_str());
-  if (!parsed) fail(input.path(), "has damaged OME metadata: {}", parsed.description());
-  const Node root = child(xml, "OME");
+  Node root = parse(xml, file.description, path);
+  const Set set(file, path, root.attribute("UUID").value());
+  if (const Node link = child(root, "BinaryOnly")) {
+    const Path other = beside(path, link.attribute("MetadataFile").value());
+    // One page is an image without it.
+    if (std::error_code absent; file.pages.size() == 1 && !exists(other, absent)) return std::nullopt;
+    root = parse(xml, metadata_in(set.open(other, "its axes are")), other);
+  }
   const std::vector<Node> images = children(root, "Image");
-  if (const Node link = child(root, "BinaryOnly"); link && file.pages.size() > 1) {
-    fail(input.path(), "is part of an OME-TIFF set, which is not supported: its axes are in {}",
-         link.attribute("MetadataFile").value());
-  }
-  std::optional<std::string> elsewhere;
-  for (const Node image : images) {
-    const Node pixels = child(image, "Pixels");
-    elsewhere = other_file(pixels, root.attribute("UUID").value(), input.path());
-    if (elsewhere) continue;
-    Layout layout = image_layout(pixels, file, input.path());
-    const bool more_pages = std::ranges::count(file.pages, false, &Page::preview) > std::ssize(layout.planes);
-    if (more_pages) layout.other_images = std::max<Index>(1, std::ssize(images) - 1);
-    return layout;
-  }
-  if (!elsewhere) return std::nullopt;
-  fail(input.path(), "is part of an OME-TIFF set, which is not supported: some planes are in {}", *elsewhere);
+  if (images.empty()) return std::nullopt;
+  // The files of a plate all describe every well.
+  const auto own = std::ranges::find_if(images, [&](Node image) {
+    return std::ranges::any_of(runs_of(child(image, "Pixels")), [&](Node run) { return set.is_here(run); });
+  });
+  Layout layout = image_layout(child(own == images.end() ? images[0] : *own, "Pixels"), set, path);
+  const auto is_here = [](const Page* page) { return page->file.empty(); };
+  if (std::ranges::count(file.pages, false, &Page::preview) > std::ranges::count_if(layout.planes, is_here))
+    layout.other_images = std::max<Index>(1, std::ssize(images) - 1);
+  return layout;
 }
 
 std::string ome_description(const Content& content, const Path& path) {
@@ -191,3 +261,11 @@ std::string ome_description(const Content& content, const Path& path) {
 }
 
 }  // namespace voxtide::io::tiff
+
+voxtide::io::Path voxtide::io::first_of_ome_set(const Path& companion) {
+  pugi::xml_document xml;
+  tiff::Node node = tiff::parse(xml, InputFile(companion).read_all(), companion);
+  for (const char* name : {"Image", "Pixels", "TiffData", "UUID"}) node = tiff::child(node, name);
+  if (!node.attribute("FileName")) fail(companion, "is OME metadata that name no TIFF file");
+  return tiff::beside(companion, node.attribute("FileName").value());
+}

@@ -122,6 +122,7 @@ std::string describe_pixels(const Handle& tiff, Index file_size, Page& page) {
 
 Page current_page(const Handle& tiff, Index file_size) {
   Page page{.directory = TIFFCurrentDirOffset(tiff),
+            .byte_swapped = TIFFIsByteSwapped(tiff) != 0,
             .height = tiff.field<uint32_t>(TIFFTAG_IMAGELENGTH),
             .width = tiff.field<uint32_t>(TIFFTAG_IMAGEWIDTH),
             .samples = tiff.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL),
@@ -144,7 +145,7 @@ void read_entries(const InputFile& file, const Handle& tiff, Directories& found)
   const auto number = [&]<class T>(const char* bytes, T value) {
     std::memcpy(&value, bytes, sizeof(T));
     auto* first = reinterpret_cast<char*>(&value);
-    if (found.byte_swapped) std::reverse(first, first + sizeof(T));
+    if (found.pages.back().byte_swapped) std::reverse(first, first + sizeof(T));
     return value;
   };
   const bool big = TIFFIsBigTIFF(tiff) != 0;
@@ -186,8 +187,7 @@ void read_entries(const InputFile& file, const Handle& tiff, Directories& found)
 
 Directories read_directories(const InputFile& file) {
   Handle tiff(file);
-  Directories found{.description = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""),
-                    .byte_swapped = TIFFIsByteSwapped(tiff) != 0};
+  Directories found{.description = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "")};
   while (true) {
     found.pages.push_back(current_page(tiff, file.size()));
     read_entries(file, tiff, found);

@@ -12,7 +12,10 @@ namespace voxtide::io::tiff {
 
 /// What one directory says. Its pixels lie in blocks, which are strips or tiles.
 struct Page {
+  /// Empty unless the page lies in another file of an OME-TIFF set.
+  Path file;
   std::uint64_t directory = 0;
+  bool byte_swapped = false;
   Index height = 0;
   Index width = 0;
   Index samples = 1;
@@ -70,8 +73,6 @@ struct Directories {
 
   /// The first page's ImageDescription.
   std::string description;
-
-  bool byte_swapped = false;
 
   /// The name of a maker's variant whose private tags arrange several planes, if the file is one.
   std::string private_layout;

@@ -47,7 +47,8 @@ class TiffReader : public Reader {
     double expansion = 1;
     int bits = first.bits;
     for (const Page* page : layout_.planes) {
-      if (!page->problem.empty()) throw FileError(input_.path(), page->problem);
+      if (!page->problem.empty())
+        throw FileError(page->file.empty() ? input_.path() : page->file, page->problem);
       if (layout_.keep_planar && first.planar && (!page->planar || page->needs_conversion)) {
         fail(input_.path(), "has pages whose samples are not stored as its description says");
       }
@@ -56,10 +57,12 @@ class TiffReader : public Reader {
       bits = std::min(bits, page->bits);
     }
     // Each block has been checked, but blocks may all point at the same bytes.
-    input_.require_room(layout_.axes.count() * bits / 8, expansion);
+    input_.require_room(layout_.axes.count() * bits / 8 - layout_.bytes_in_members * expansion, expansion);
     info_ = make_info(layout_.axes, first.type, layout_.size, layout_.format);
     info_.channel_names = layout_.channel_names;
     info_.other_images = layout_.other_images;
+    if (!layout_.members.empty()) info_.files = {input_.path()};
+    for (const auto& [path, pages] : layout_.members) info_.files.push_back(path);
     samples_ = layout_.keep_planar && first.planar ? 1 : first.samples;
     planes_ = static_cast<Index>(layout_.axes.count()) / (first.height * first.width * samples_);
     choose_chunk(first);
@@ -84,7 +87,7 @@ class TiffReader : public Reader {
         const Index plane = row / page_of(0).height;
         const Page& page = page_of(plane);
         const Index y = row % page.height;
-        if (y == 0) lines = std::make_shared<Scanlines>(input_, page, first_sample(plane), samples_);
+        if (y == 0) lines = std::make_shared<Scanlines>(*file_of(page), page, first_sample(plane), samples_);
         const Index count = std::min(rows, page.height - y);
         lines->read(count, target);
         apply_greys(page, target, count * page.width);
@@ -96,6 +99,12 @@ class TiffReader : public Reader {
   }
 
  private:
+  // The files of a set are opened when they are needed: there may be more than a process can keep open.
+  std::shared_ptr<const InputFile> file_of(const Page& page) const {
+    if (page.file.empty()) return {std::shared_ptr<void>(), &input_};
+    return std::make_shared<InputFile>(page.file);
+  }
+
   // A page holds several planes if its samples stay apart, or if it stands for all.
   Index planes_in_page() const { return planes_ / std::ssize(layout_.planes); }
   const Page& page_of(Index plane) const { return *layout_.planes[plane / planes_in_page()]; }
@@ -146,14 +155,15 @@ class TiffReader : public Reader {
       const auto [slot, first, last] = tasks[i];
       const Index plane = window.planes[slot];
       const Page& page = page_of(plane);
+      const auto input = file_of(page);
       if (!is_raw(page))
-        return decode_blocks(input_, page, box_in_page(window, slot), first, last,
+        return decode_blocks(*input, page, box_in_page(window, slot), first, last,
                              pixels + slot * plane_bytes);
       const Index before_page = (plane - first_sample(plane)) * page.height * page.width;
       const auto read_run = [&](Index from, Index to, Index count) {
         char* target = pixels + to * pixel_bytes();
-        input_.read_at(page.raw_offset + (from - before_page) * pixel_bytes(), count * pixel_bytes(), target);
-        if (file_.byte_swapped) swap_bytes(target, count * pixel_bytes(), size_of(info_.type));
+        input->read_at(page.raw_offset + (from - before_page) * pixel_bytes(), count * pixel_bytes(), target);
+        if (page.byte_swapped) swap_bytes(target, count * pixel_bytes(), size_of(info_.type));
       };
       const Index row = slot * window.height;
       for_each_run(window, page.height, page.width, row + first, row + last, read_run);

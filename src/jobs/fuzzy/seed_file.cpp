@@ -4,6 +4,7 @@
 
 #include "core/position.hpp"
 #include "io/delimited.hpp"
+#include "io/dicom.hpp"
 #include "io/seed_points.hpp"
 #include "voxtide/batch.hpp"
 #include "voxtide/fuzzy_job.hpp"
@@ -59,7 +60,7 @@ SeedFile read_seeds(const io::Path& path, const Shape& shape, const Context& con
   validate(context);
   if (shape.size() != 2 && shape.size() != 3) reject("shape must have 2 or 3 axes, not {}", to_string(shape));
   std::error_code reported_on_reading;
-  if (!has_image_extension(path) && !is_directory(path, reported_on_reading))
+  if (!has_image_extension(path) && !io::is_dicom_file(path) && !is_directory(path, reported_on_reading))
     return paint_points(path, shape);
   Image labels = read_grey(path, {}, context).image;
   if (labels.shape() != shape)

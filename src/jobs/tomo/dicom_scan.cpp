@@ -2,14 +2,16 @@
 
 #include "core/checks.hpp"
 #include "cpu/dense.hpp"
-#include "io/dicom.hpp"
+#include "cpu/parallel.hpp"
 #include "jobs/tomo/dicom_tags.hpp"
 
 namespace voxtide::tomo {
 namespace {
 
-constexpr io::DicomTag kSeries = 0x0020'000E;
-constexpr io::DicomTag kInstanceNumber = 0x0020'0013;
+using io::dicom::Frames;
+using io::dicom::kInstanceNumber;
+using io::dicom::kSeries;
+
 constexpr io::DicomTag kIntensityRelationship = 0x0028'1040;
 constexpr io::DicomTag kHologicFrames = 0x7E01'1010;
 
@@ -25,11 +27,12 @@ std::vector<io::Path> dicom_files(const io::Path& path) {
   return files;
 }
 
-std::vector<io::DicomFile> open_series(const io::Path& path) {
-  std::vector<io::DicomFile> files;
+std::vector<Frames> open_series(const io::Path& path) {
+  std::vector<Frames> files;
   for (const io::Path& name : dicom_files(path)) {
-    const io::DicomFile& file = files.emplace_back(name);
-    const io::DicomFile& first = files[0];
+    const Frames& file = files.emplace_back(io::DicomFile(name));
+    const Frames& first = files[0];
+    if (file.samples() != 1) io::fail(name, "is in colour, so it holds no raw counts");
     if (file.has(kHologicFrames)) {
       io::fail(name,
                "keeps its frames in Hologic's private sequence (7E01,1010), which cannot be read; have it "
@@ -75,22 +78,18 @@ bool is_dicom(const std::filesystem::path& path) { return !dicom_files(path).emp
 
 DicomScan read_dicom(const std::filesystem::path& path, const ScanSettings& settings,
                      const std::optional<Geometry>& known, const Context& context) {
-  const std::vector<io::DicomFile> files = open_series(path);
+  const std::vector<Frames> files = open_series(path);
   std::vector<DicomFrame> frames;
-  for (const io::DicomFile& file : files) {
+  for (const Frames& file : files) {
     for (Index frame = 0; frame < file.shape()[0]; ++frame) frames.push_back({&file, frame});
   }
   DicomScan scan;
   scan.geometry = known ? *known : geometry_from_tags(frames, settings, scan.notes);
   const Extent extent{std::ssize(frames), files[0].shape()[1], files[0].shape()[2]};
   scan.counts = Image(files[0].type(), extent.shape(3));
-  // GDCM's codecs are not known to be safe on several threads.
-  Index done = 0;
-  for (const io::DicomFile& file : files) {
-    if (context.progress) context.progress(static_cast<double>(done) / static_cast<double>(extent.nz));
-    file.read(pixel_at(scan.counts, done * extent.ny * extent.nx));
-    done += file.shape()[0];
-  }
+  parallel_for(context, extent.nz, 1, [&](Index view, Index) {
+    frames[view].file->read(frames[view].frame, pixel_at(scan.counts, view * extent.ny * extent.nx));
+  });
   return scan;
 }
 

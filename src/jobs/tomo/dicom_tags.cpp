@@ -142,7 +142,7 @@ class Tags {
     notes_.push_back(fmt::format("angles {:.2f}, from {}", fmt::join(scanner.angles, " "), origin));
   }
 
-  const io::DicomFile& first() const { return *frames_[0].file; }
+  const io::dicom::Frames& first() const { return *frames_[0].file; }
 
  private:
   static std::optional<double> value(const Attribute& attribute, const DicomFrame& frame) {
