@@ -8,6 +8,8 @@ namespace voxtide::io {
 namespace {
 
 constexpr std::string_view kBlanks = " \t";
+// In MiB.
+constexpr Index kLargestText = 2048;
 
 std::string trimmed(std::string cell) {
   cell.erase(cell.find_last_not_of(kBlanks) + 1);
@@ -57,7 +59,7 @@ struct Cursor {
 
 }  // namespace
 
-DelimitedText::DelimitedText(const Path& path) : path_(path), text_(InputFile(path).read_all()) {
+DelimitedText::DelimitedText(const Path& path) : path_(path), text_(InputFile(path).read_all(kLargestText)) {
   if (text_.find('\0') != std::string::npos) fail(path, "is not UTF-8 text; save it as CSV");
   if (text_.starts_with("\xEF\xBB\xBF")) text_.erase(0, 3);
 }

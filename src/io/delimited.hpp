@@ -34,6 +34,8 @@ class DelimitedText {
   /// Up to this many rows that are not empty, however they look.
   std::vector<Record> first_rows(char separator, std::size_t most) const;
 
+  Index size() const { return std::ssize(text_); }
+
  private:
   Path path_;
   std::string text_;

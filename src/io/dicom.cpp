@@ -133,8 +133,7 @@ std::vector<double> DicomFile::decimals(DicomTag tag, Index frame) const {
     if (digits.starts_with('+')) digits.remove_prefix(1);
     const auto [end, error] = std::from_chars(digits.begin(), digits.end(), values.emplace_back());
     if (error != std::errc() || end != digits.end() || !std::isfinite(values.back()))
-      fail(path_, "has '{}' in ({:04X},{:04X}), which is not a number", excerpt(item), tag >> 16,
-           tag & 0xFFFF);
+      fail(path_, "has '{}' in ({:04X},{:04X}), which is not a number", item, tag >> 16, tag & 0xFFFF);
   }
   return values;
 }

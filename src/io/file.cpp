@@ -57,12 +57,12 @@ void write_text(const fs::path& path, std::string_view text) {
 
 namespace io {
 
-std::string excerpt(std::string_view text) {
-  constexpr std::size_t kLongest = 100;
-  std::string shown(text.substr(0, kLongest));
+std::string one_line(std::string cause) {
+  constexpr std::size_t kLongest = 4000;
+  if (cause.size() > kLongest) cause.replace(kLongest / 2, cause.size() - kLongest, "...");
   std::ranges::replace_if(
-      shown, [](unsigned char letter) { return letter < ' '; }, ' ');
-  return text.size() > kLongest ? shown + "..." : shown;
+      cause, [](unsigned char letter) { return letter < ' '; }, ' ');
+  return cause;
 }
 
 InputFile::InputFile(Path path) : path_(std::move(path)) {
@@ -84,7 +84,9 @@ void InputFile::read_at(Index offset, Index bytes, void* out) const {
   }
 }
 
-std::string InputFile::read_all() const {
+std::string InputFile::read_all(Index most_mebibytes) const {
+  if (size_ > most_mebibytes << 20)
+    fail(path_, "is larger than the limit for its kind, {} MiB", most_mebibytes);
   std::string bytes(size_, ' ');
   read_at(0, size_, bytes.data());
   return bytes;

@@ -14,13 +14,13 @@ namespace voxtide::io {
 
 using Path = std::filesystem::path;
 
+/// A cause may quote a file, and so be of any length and hold any bytes.
+std::string one_line(std::string cause);
+
 template <class... Args>
 [[noreturn]] void fail(const Path& path, fmt::format_string<Args...> cause, Args&&... args) {
-  throw FileError(path, fmt::format(cause, std::forward<Args>(args)...));
+  throw FileError(path, one_line(fmt::format(cause, std::forward<Args>(args)...)));
 }
-
-/// Text from a file, made short and free of control characters, for a message of one line.
-std::string excerpt(std::string_view text);
 
 struct CloseStream {
   void operator()(std::FILE* stream) const { std::fclose(stream); }
@@ -39,7 +39,8 @@ class InputFile {
   /// Reads all of `bytes` or throws. Thread-safe, and leaves the stream's position alone.
   void read_at(Index offset, Index bytes, void* out) const;
 
-  std::string read_all() const;
+  /// Throws for a file of more than so many MiB.
+  std::string read_all(Index most_mebibytes) const;
 
   /// Throws unless the file could hold an image of so many bytes, if each of its own stood for `expansion`.
   void require_room(double bytes, double expansion) const;

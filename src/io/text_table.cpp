@@ -9,6 +9,8 @@ namespace voxtide::io {
 namespace {
 
 constexpr std::size_t kSampleRows = 200;
+// Short rows are filled up, so a small file could stand for a huge table.
+constexpr Index kMostCellsInByte = 20;
 
 bool is_gap(const std::string& cell) {
   constexpr std::array<std::string_view, 8> kGaps{"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"};
@@ -172,6 +174,8 @@ TextTable::TextTable(const Path& file, std::optional<Index> header, const std::v
     }
     while (names.size() < row.cells.size()) names.push_back(std::to_string(names.size()));
   }
+  if (std::ssize(rows) * std::ssize(names) > kMostCellsInByte * text.size())
+    fail(path, "has {} columns, but its {} rows are nearly empty", names.size(), rows.size());
   for (Record& row : rows) row.cells.resize(names.size());
 }
 

@@ -1,18 +1,34 @@
 #include "io/toml.hpp"
 
-#include <fstream>
-
 #include "core/checks.hpp"
 
 namespace voxtide::io {
+namespace {
+
+// In MiB.
+constexpr Index kLargestFile = 4;
+constexpr Index kMostDots = 256;
+
+// toml++ limits the nesting of values, but overflows the stack on a key of very many parts.
+void require_short_keys(std::string_view text) {
+  Index dots = 0;
+  for (const char letter : text) {
+    if (letter == ',' || letter == '\n') dots = 0;
+    if (letter == '.' && ++dots > kMostDots) reject("has a key of more than {} parts", kMostDots);
+  }
+}
+
+}  // namespace
 
 void read_toml(const Path& path, const std::function<void(std::string_view, const toml::node&)>& read,
                const std::function<void()>& finish) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file || std::filesystem::is_directory(path)) throw FileError(path, "cannot be opened as a file");
+  std::error_code unreadable;
+  if (!is_regular_file(path, unreadable)) fail(path, "cannot be opened as a file");
+  const std::string text = is_empty(path, unreadable) ? "" : InputFile(path).read_all(kLargestFile);
   std::string place;
   try {
-    const toml::table table = toml::parse(file);
+    require_short_keys(text);
+    const toml::table table = toml::parse(text);
     if (table.empty()) reject("holds no options");
     for (const auto& [key, node] : table) {
       place = fmt::format("line {}: ", key.source().begin.line);
@@ -23,7 +39,7 @@ void read_toml(const Path& path, const std::function<void(std::string_view, cons
   } catch (const toml::parse_error& error) {
     fail(path, "line {}: {}", error.source().begin.line, error.description());
   } catch (const InvalidArgument& error) {
-    throw FileError(path, place + error.what());
+    fail(path, "{}{}", place, error.what());
   }
 }
 

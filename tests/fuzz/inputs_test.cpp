@@ -1,5 +1,7 @@
 #include "fuzz/parsers.hpp"
 #include "io/files.hpp"
+#include "io/text_table.hpp"
+#include "voxtide/batch.hpp"
 
 namespace voxtide::test {
 namespace {
@@ -18,6 +20,30 @@ TEST(FuzzInputs, AreTakenOrRefusedAsTheirNamesSay) {
     ++count;
   }
   EXPECT_GT(count, 0);
+}
+
+TEST(FuzzInputs, AreRefusedPastTheLimits) {
+  const ScratchFolder folder;
+  const auto repeated = [](const std::string& text, int times) {
+    std::string all;
+    for (int k = 0; k < times; ++k) all += text;
+    return all;
+  };
+  const std::filesystem::path path = folder / "input";
+  const auto refuses = [&](const std::string& cause, const std::string& text, const auto& read) {
+    write_text(path, text);
+    return fails_with(cause, [&] { read(); });
+  };
+  const auto recipe = [&] { read_recipe(path); };
+  const auto table = [&] { io::TextTable(path, 1, {}).ends_with_summary(); };
+  EXPECT_TRUE(refuses("more than 256 parts", repeated("a.", 200'000) + "a = 1", recipe));
+  EXPECT_TRUE(refuses("4 MiB", std::string(5 << 20, ' '), recipe));
+  EXPECT_TRUE(refuses("nearly empty", repeated("a,", 20'000) + repeated("\n1", 20'000), table));
+  resize_file(path, std::uintmax_t{3} << 30);
+  EXPECT_TRUE(fails_with("2048 MiB", table));
+  using namespace std::string_literals;
+  const std::string nested = "\b\0\5\0\xFF\xFF\xFF\xFF\xFE\xFF\0\xE0\xFF\xFF\xFF\xFF"s;
+  EXPECT_TRUE(refuses("more than 32", repeated(nested, 100'000), [&] { info(path); }));
 }
 
 }  // namespace

@@ -100,6 +100,8 @@ const std::map<std::string_view, Parser>& parsers() {
 bool parses(std::string_view parser, std::string_view bytes, const Path& folder) {
   const Parser& chosen = parsers().at(parser);
   const Path path = folder / chosen.file_name;
+  // Some file systems write a file to the disk before they truncate it.
+  remove(path);
   std::ofstream(path, std::ios::binary) << (chosen.is_description ? tiff_with(bytes) : std::string(bytes));
   try {
     chosen.read(path);

@@ -42,6 +42,14 @@ std::string grey_jpeg(int side, std::size_t data_bytes) {
          std::string(data_bytes, '\0') + "\xFF\xD9";
 }
 
+TEST_F(Read, ListsImagesByNameAndDicomByContent) {
+  using namespace std::string_literals;
+  for (const char* name : {"a.nii", "b.NII.gz", "c.dcm", "d.gz", "e"}) write_text(folder / name, "text");
+  for (const char* name : {"IM1", "DICOMDIR"}) write_text(folder / name, std::string(128, ' ') + "DICM\2\0"s);
+  EXPECT_EQ(list_images(folder.path()),
+            std::vector({folder / "IM1", folder / "a.nii", folder / "b.NII.gz", folder / "c.dcm"}));
+}
+
 TEST_F(Read, NamesTheFileAndTheCause) {
   EXPECT_TRUE(unreadable(path, "image.dat: cannot be read: No such file"));
   write_text(path, "");

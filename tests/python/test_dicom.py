@@ -12,7 +12,7 @@ import pydicom
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pydicom import uid
-from pydicom.encaps import encapsulate
+from pydicom.encaps import encapsulate, generate_frames
 from pydicom.pixels import apply_modality_lut, pack_bits
 from test_files import assert_same, noise
 from test_tomo_files import dataset
@@ -20,6 +20,10 @@ from test_tomo_files import dataset
 import voxtide as vt
 
 SAMPLES = Path(pydicom.__file__).parent / "data/test_files"
+# pydicom needs plugins for these.
+BEYOND_PYDICOM = {"GDCMJ2K_TextGBR.dcm", "JPEG-lossy.dcm", "JPGExtended.dcm", "SC_rgb_jpeg_gdcm.dcm"} | {
+    path.name for pattern in ["*jls*", "*jpeg_ls*", "JPEGLS*"] for path in SAMPLES.glob(pattern)
+}
 SAGITTAL = [0, 1, 0, 0, 0, -1]
 VOLUME = noise((5, 6, 8), "int16") >> 4
 
@@ -69,10 +73,19 @@ def assert_agrees_with_pydicom(path):
 def test_samples_of_pydicom_and_nibabel(path):
     if assert_agrees_with_pydicom(path):
         return
-    try:
-        assert vt.imread(path).shape[-1] in (pydicom.dcmread(path, force=True).Columns, 3)
-    except OSError as error:
-        assert path.name in str(error)
+    if path.name in BEYOND_PYDICOM:
+        file = pydicom.dcmread(path)
+        assert vt.imread(path).shape[:2] == (file.Rows, file.Columns)
+    else:
+        with pytest.raises(OSError, match=path.name):
+            vt.imread(path)
+
+
+def test_jpeg_of_12_bits_equals_imagecodecs(capfd):
+    path = SAMPLES / "JPGExtended.dcm"
+    (frame,) = generate_frames(pydicom.dcmread(path).PixelData, number_of_frames=1)
+    assert_allclose(vt.imread(path), imagecodecs.jpeg8_decode(frame), atol=1)
+    assert capfd.readouterr().err == ""
 
 
 def test_public_files(data):
@@ -289,3 +302,11 @@ def test_a_header_that_claims_too_much(tmp_path, syntax):
         file.update(dataset(**claim))
         with pytest.raises(OSError, match=r"a\.dcm: .*(truncated|damaged)"):
             vt.info(save(tmp_path / "a.dcm", file))
+
+
+@pytest.mark.parametrize(("marker", "place"), [(b"JFIF", 5), (b"\xff\xc4", 0), (b"\xff\xda", 1)])
+def test_a_damaged_jpeg_header_does_not_reach_gdcm(voxtide, tmp_path, marker, place):
+    content = bytearray((SAMPLES / "SC_rgb_jpeg_dcmtk.dcm").read_bytes())
+    content[content.index(marker) + place] = 0
+    (tmp_path / "a").write_bytes(content)
+    assert "damaged compressed pixels" in voxtide("convert", "a", "-o", "a.tif", status=1).stderr

@@ -25,8 +25,8 @@ def described(well):
         for c in range(2)
     )
     return (
-        f'<Image ID="Image:{well}"><Pixels DimensionOrder="XYZCT" Type="uint16" SizeX="11" SizeY="9" SizeZ="5"'
-        ' SizeC="2" SizeT="1" PhysicalSizeX="0.5" PhysicalSizeY="0.5" PhysicalSizeZ="2">'
+        f'<Image ID="Image:{well}"><Pixels DimensionOrder="XYZCT" Type="uint16" SizeX="11" SizeY="9"'
+        ' SizeZ="5" SizeC="2" SizeT="1" PhysicalSizeX="0.5" PhysicalSizeY="0.5" PhysicalSizeZ="2">'
         f'<Channel Name="DAPI"/><Channel Name="GFP"/>{runs}</Pixels></Image>'
     )
 

@@ -52,6 +52,7 @@ struct Picture {
   Index bits;
   bool is_signed = false;
   bool is_jpeg_2000 = false;
+  bool is_jpeg_ls = false;
 
   Index width() const { return bits <= 8 ? 1 : bits <= 16 ? 2 : 4; }
 };
@@ -75,11 +76,24 @@ Picture picture_in(const Frames& file, std::string_view bytes) {
             depth >= 128,
             true};
   }
+  // GDCM aborts on whatever libjpeg warns of before the first scan: stray bytes, an unknown version of JFIF,
+  // and an unknown transform of Adobe's.
+  std::optional<Picture> picture;
   for (std::size_t place = 2;; place += 2 + number(place + 2, 2)) {
     while (number(place, 2) == 0xFFFF) ++place;
     const Index marker = number(place, 2);
-    if ((marker >= 0xFFC0 && marker <= 0xFFC3) || marker == 0xFFF7)
-      return {number(place + 5, 2), number(place + 7, 2), number(place + 9, 1), number(place + 4, 1)};
+    if (marker == 0xFFDA && picture) return *picture;
+    if (marker < 0xFFC0 || (marker >= 0xFFD0 && marker <= 0xFFDA) || number(place + 2, 2) < 2)
+      fail_to_decode(file);
+    const std::string_view content = bytes.substr(place + 4);
+    if ((marker == 0xFFE0 && content.starts_with("JFIF") && number(place + 9, 1) != 1) ||
+        (marker == 0xFFEE && content.starts_with("Adobe") && number(place + 15, 1) > 1)) {
+      fail_to_decode(file);
+    }
+    if (marker > 0xFFC3 && marker != 0xFFF7) continue;
+    picture = {
+        number(place + 5, 2), number(place + 7, 2), number(place + 9, 1), number(place + 4, 1), false, false,
+        marker == 0xFFF7};
   }
 }
 
@@ -104,6 +118,10 @@ std::string file_around(const Frames& file, const Picture& picture, std::string 
   const auto word = [](DicomTag tag, Index value) { return element(tag, "US", little_endian(value, 2)); };
   const auto item = [](DicomTag tag, Index length) { return tag_bytes(tag) + little_endian(length, 4); };
   const bool is_ybr = file.text(kPhotometric).starts_with("YBR_FULL") && !picture.is_jpeg_2000;
+  // GDCM picks its JPEG decoder by the bits that are allotted, and prints a complaint if that is the wrong
+  // one.
+  const bool is_of_12_bits =
+      !picture.is_jpeg_2000 && !picture.is_jpeg_ls && picture.bits > 8 && picture.bits <= 12;
   if (frame.size() % 2 != 0) frame += '\0';
   return std::string(128, '\0') + "DICM" + element(0x0002'0000, "UL", little_endian(std::ssize(meta), 4)) +
          meta + element(0x0008'0016, "UI", secondary_capture) + word(kSamples, picture.samples) +
@@ -112,7 +130,7 @@ std::string file_around(const Frames& file, const Picture& picture, std::string 
                  : is_ybr             ? "YBR_FULL"
                                       : "RGB") +
          (picture.samples == 1 ? "" : word(kPlanar, 0)) + word(kRows, picture.rows) +
-         word(kColumns, picture.columns) + word(kBitsAllocated, 8 * picture.width()) +
+         word(kColumns, picture.columns) + word(kBitsAllocated, is_of_12_bits ? 12 : 8 * picture.width()) +
          word(kBitsStored, picture.bits) + word(kHighBit, picture.bits - 1) +
          word(kIsSigned, picture.is_signed) + tag_bytes(kPixelData) + "OB" + little_endian(0, 2) +
          little_endian(kUndefinedLength, 4) + item(kItem, 0) + item(kItem, std::ssize(frame)) + frame +

@@ -73,8 +73,7 @@ Frames::Frames(DicomFile file) : DicomFile(std::move(file)), samples_(std::max<I
   if ((samples_ != 1 && samples_ != 3) || colours.starts_with("YBR_PARTIAL") ||
       (is_ybr && (samples_ != 3 || type_ != PixelType::uint8)) ||
       (is_subsampled(*this) && shape_[2] % 2 != 0)) {
-    fail(path(), "has {} pixels of {} {} samples, which are not read", excerpt(colours), samples_,
-         name_of(type_));
+    fail(path(), "has {} pixels of {} {} samples, which are not read", colours, samples_, name_of(type_));
   }
   if (header().is_encapsulated) {
     find_compressed_frames();

@@ -28,8 +28,8 @@ bool has_image(const DicomFile& file) { return file.header().pixel_tag != 0 || f
   std::vector<std::string> names;
   for (const auto& [uid, files] : series) {
     const DicomFile& first = files[0];
-    names.push_back(fmt::format("number {} '{}' ({}; files: {}, from {})", excerpt(first.text(kSeriesNumber)),
-                                excerpt(first.text(kSeriesDescription)), excerpt(uid), files.size(),
+    names.push_back(fmt::format("number {} '{}' ({}; files: {}, from {})", first.text(kSeriesNumber),
+                                first.text(kSeriesDescription), uid, files.size(),
                                 first.path().filename().string()));
   }
   fail(folder, "holds {} DICOM series; give each a folder of its own: {}", series.size(),

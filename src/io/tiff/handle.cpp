@@ -93,7 +93,6 @@ void Handle::require(bool succeeded) {
 
 void Handle::refuse(std::string cause) const {
   if (cause.starts_with(path_.string() + ": ")) cause.erase(0, path_.string().size() + 2);
-  std::ranges::replace(cause, '\n', ' ');
   if (tiff_ && TIFFGetMode(*this) != O_RDONLY) fail(path_, "cannot be written: {}", cause);
   fail(path_, "is a truncated or damaged TIFF: {}", cause);
 }

@@ -13,6 +13,9 @@ namespace {
 
 using Node = pugi::xml_node;
 
+// In MiB.
+constexpr Index kLargestCompanion = 256;
+
 // Elements may carry any namespace prefix.
 std::vector<Node> children(Node parent, std::string_view name) {
   std::vector<Node> found;
@@ -49,7 +52,7 @@ Node parse(pugi::xml_document& xml, const std::string& text, const Path& path) {
 // From a companion file of XML alone, or from a TIFF.
 std::string metadata_in(const InputFile& file) {
   if (lower_case(file.path().extension()).find("tif") == 1) return read_directories(file).description;
-  return file.read_all();
+  return file.read_all(kLargestCompanion);
 }
 
 // Finds the pages that TiffData refer to.
@@ -264,7 +267,7 @@ std::string ome_description(const Content& content, const Path& path) {
 
 voxtide::io::Path voxtide::io::first_of_ome_set(const Path& companion) {
   pugi::xml_document xml;
-  tiff::Node node = tiff::parse(xml, InputFile(companion).read_all(), companion);
+  tiff::Node node = tiff::parse(xml, InputFile(companion).read_all(tiff::kLargestCompanion), companion);
   for (const char* name : {"Image", "Pixels", "TiffData", "UUID"}) node = tiff::child(node, name);
   if (!node.attribute("FileName")) fail(companion, "is OME metadata that name no TIFF file");
   return tiff::beside(companion, node.attribute("FileName").value());

@@ -16,6 +16,8 @@ std::string text_of(const Json& json, const char* key) {
 // The array's axes as they are named; '?' stands for any that is not ours.
 std::optional<Axes> stated_axes(const Json& json) {
   if (!json.contains("shape") || !json["shape"].is_array()) return std::nullopt;
+  constexpr std::size_t kMostAxesInNumPy = 64;
+  if (json["shape"].size() > kMostAxesInNumPy) return std::nullopt;
   const std::string letters = text_of(json, "axes");
   Axes axes;
   for (const Json& length : json["shape"]) {
