@@ -55,8 +55,7 @@ std::unique_ptr<io::Writer> io::start_writer(const Path& path, PixelType type, c
 }
 
 std::unique_ptr<io::Reader> io::open_file(const Path& path) {
-  if (extension_of(path) == ".ome") return open_tiff(InputFile(first_of_ome_set(path)));
-  // Both may start with any bytes, and a DICOM file's are often those of a TIFF.
+  // A DICOM file may start with any bytes, often those of a TIFF.
   if (is_dicom_file(path)) return open_dicom(path, {path});
   InputFile file(nifti_header_of(path).value_or(path));
   std::string magic(4, ' ');
@@ -66,6 +65,7 @@ std::unique_ptr<io::Reader> io::open_file(const Path& path) {
   }
   if (magic == "\x89PNG") return open_png(std::move(file));
   if (magic.starts_with("\xFF\xD8\xFF")) return open_jpeg(std::move(file));
+  if (extension_of(path) == ".ome") return open_tiff(InputFile(first_of_ome_set(path)));
   RawFile raw(std::move(file));
   if (is_nifti(raw)) return open_nifti(std::move(raw));
   if (is_mrc(raw)) return open_mrc(std::move(raw));

@@ -139,7 +139,7 @@ std::string file_around(const Frames& file, const Picture& picture, std::string 
 
 }  // namespace
 
-void require_decodable(const Frames& file) {
+void require_decodable(const Frames& file, const InputFile& input) {
   constexpr std::array kKnown{"50"sv, "51"sv, "57"sv, "70"sv, "80"sv, "81"sv, "90"sv, "91"sv};
   const std::string_view syntax = file.header().syntax;
   if (syntax != kRunLengths && !(syntax.starts_with(kJpegFamily) &&
@@ -149,6 +149,10 @@ void require_decodable(const Frames& file) {
          "read",
          syntax);
   }
+  if (frame_bytes(file) > kLargestFrame)
+    fail(file.path(), "claims compressed frames of more than 1 GiB each");
+  input.require_room(static_cast<double>(file.shape()[0] * frame_bytes(file)),
+                     syntax == kRunLengths ? 64 : 1 << 20);
 }
 
 bool starts_codestream(std::string_view bytes) {
@@ -156,13 +160,7 @@ bool starts_codestream(std::string_view bytes) {
 }
 
 void check_frame(const Frames& file, std::string_view bytes) {
-  if (frame_bytes(file) > kLargestFrame)
-    fail(file.path(), "claims compressed frames of more than 1 GiB each");
-  if (file.header().syntax == kRunLengths) {
-    constexpr Index kExpansion = 64;
-    if (frame_bytes(file) > std::ssize(bytes) * kExpansion) fail_to_decode(file);
-    return;
-  }
+  if (file.header().syntax == kRunLengths) return;
   const Picture picture = picture_in(file, bytes);
   if (picture.rows != file.shape()[1] || picture.columns != file.shape()[2] ||
       picture.samples != file.samples() || picture.bits < 1 || picture.width() > size_of(file.type())) {

@@ -5,8 +5,8 @@
 // Compressed frames: run lengths, JPEG, JPEG-LS and JPEG 2000.
 namespace voxtide::io::dicom {
 
-/// Throws FileError unless the file's transfer syntax is one of those.
-void require_decodable(const Frames& file);
+/// Throws FileError unless the file's transfer syntax is one of those, and it could hold its frames.
+void require_decodable(const Frames& file, const InputFile& input);
 
 /// Whether a fragment with these first four bytes starts a frame.
 bool starts_codestream(std::string_view bytes);

@@ -96,7 +96,7 @@ void Frames::find_compressed_frames() {
         (shape_[0] > 1 && starts_codestream(bytes_at(file, start))))
       starts_.push_back(k);
   }
-  require_decodable(*this);
+  require_decodable(*this, file);
   if (std::ssize(starts_) != shape_[0])
     fail(path(), "is damaged: it holds {} of the {} frames that it describes", starts_.size(), shape_[0]);
   starts_.push_back(std::ssize(fragments));

@@ -51,8 +51,9 @@ Node parse(pugi::xml_document& xml, const std::string& text, const Path& path) {
 
 // From a companion file of XML alone, or from a TIFF.
 std::string metadata_in(const InputFile& file) {
-  if (lower_case(file.path().extension()).find("tif") == 1) return read_directories(file).description;
-  return file.read_all(kLargestCompanion);
+  const std::string extension = lower_case(file.path().extension());
+  return extension == ".ome" || extension == ".xml" ? file.read_all(kLargestCompanion)
+                                                    : read_directories(file).description;
 }
 
 // Finds the pages that TiffData refer to.
