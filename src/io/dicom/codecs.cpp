@@ -85,9 +85,10 @@ Picture picture_in(const Frames& file, std::string_view bytes) {
     if (marker == 0xFFDA && picture) return *picture;
     if (marker < 0xFFC0 || (marker >= 0xFFD0 && marker <= 0xFFDA) || number(place + 2, 2) < 2)
       fail_to_decode(file);
-    const std::string_view content = bytes.substr(place + 4);
+    const std::string_view content = bytes.substr(place + 4, number(place + 2, 2) - 2);
     if ((marker == 0xFFE0 && content.starts_with("JFIF") && number(place + 9, 1) != 1) ||
-        (marker == 0xFFEE && content.starts_with("Adobe") && number(place + 15, 1) > 1)) {
+        (marker == 0xFFEE && content.starts_with("Adobe") && content.size() >= 12 &&
+         number(place + 15, 1) > 1)) {
       fail_to_decode(file);
     }
     if (marker > 0xFFC3 && marker != 0xFFF7) continue;

@@ -23,7 +23,7 @@ constexpr std::string_view kStoredOrder = "CTZYXS";
 
 Axes axes_of(const Path& path, const ImageView& image, const WriteOptions& options) {
   const bool in_stored_order = options.axes.empty() && image.rank() <= std::ssize(kAxes);
-  const Axes axes = checked_axes(
+  Axes axes = checked_axes(
       image, in_stored_order ? std::string(kStoredOrder.substr(kAxes.size() - image.rank(), image.rank()))
                              : options.axes);
   if (std::ranges::max(image.shape()) > INT16_MAX)
