@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <random>
 
@@ -56,6 +57,14 @@ void write_text(const fs::path& path, std::string_view text) {
 
 namespace io {
 
+std::string one_line(std::string cause) {
+  constexpr std::size_t kLongest = 4000;
+  if (cause.size() > kLongest) cause.replace(kLongest / 2, cause.size() - kLongest, "...");
+  std::ranges::replace_if(
+      cause, [](unsigned char letter) { return letter < ' '; }, ' ');
+  return cause;
+}
+
 InputFile::InputFile(Path path) : path_(std::move(path)) {
   // Asked before opening, which would wait for ever on a pipe.
   std::error_code error;
@@ -73,6 +82,14 @@ void InputFile::read_at(Index offset, Index bytes, void* out) const {
     if (count < 0 && errno != EINTR) fail_with_errno(path_, "read");
     done += std::max<Index>(count, 0);
   }
+}
+
+std::string InputFile::read_all(Index most_mebibytes) const {
+  if (size_ > most_mebibytes << 20)
+    fail(path_, "is larger than the limit for its kind, {} MiB", most_mebibytes);
+  std::string bytes(size_, ' ');
+  read_at(0, size_, bytes.data());
+  return bytes;
 }
 
 void InputFile::require_room(double bytes, double expansion) const {
