@@ -5,7 +5,7 @@ if(PROJECT_IS_TOP_LEVEL)
   find_package(voxtide REQUIRED)
 endif()
 
-foreach(name count_nuclei geodesic_distance own_pixels)
+foreach(name count_nuclei geodesic_distance large_file own_pixels)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE voxtide::voxtide)
   add_test(NAME example_${name} COMMAND ${name})

@@ -6,7 +6,7 @@
 
 #include "core/checks.hpp"
 #include "core/pixel_type.hpp"
-#include "voxtide/convert.hpp"
+#include "cpu/dense.hpp"
 
 namespace voxtide {
 namespace io {
@@ -88,7 +88,7 @@ io::Colours survey(const Image& image, Index samples) {
 void take(ImageFile& file, char letter, Index index) {
   const std::size_t axis = file.info.axes.find(letter);
   if (axis == std::string::npos) return;
-  file.image = copy(file.image.view().slice(static_cast<int>(axis), index), {.threads = 1});
+  file.image = dense_copy(file.image.view().slice(static_cast<int>(axis), index), {.threads = 1});
   file.info.axes.erase(axis, 1);
   file.info.shape = file.image.shape();
 }
@@ -120,7 +120,7 @@ ImageFile all_channels(ImageFile file) {
   Shape shape = file.image.shape();
   if (letters[axis] == 'S') shape[axis] = colours.channels;
   const ImageView kept = file.image.view().crop(Shape(shape.size()), shape);
-  file.image = copy(kept.move_axis(static_cast<int>(axis), kept.rank() - 1), {.threads = 1});
+  file.image = dense_copy(kept.move_axis(static_cast<int>(axis), kept.rank() - 1), {.threads = 1});
   file.info.shape = file.image.shape();
   letters.erase(axis, 1) += 'C';
   return file;

@@ -10,6 +10,7 @@
 #include "core/pixel_type.hpp"
 #include "cpu/dense.hpp"
 #include "cpu/parallel.hpp"
+#include "cpu/values.hpp"
 #include "io/formats.hpp"
 
 namespace voxtide::io {
@@ -157,6 +158,9 @@ Dense storable(const Path& path, const ImageView& image, Index colours, const Co
   using enum PixelType;
   if (is_float(image.type())) fail(path, "PNG cannot hold {} pixels: use TIFF", name_of(image.type()));
   Dense dense(image, {.threads = context.threads});
+  if (colours > 0 && image.type() == uint8 &&
+      range_of(dense, {.threads = 1}).high < static_cast<double>(colours))
+    return dense;
   if (colours > 0) return Dense(narrowed<std::uint8_t>(path, dense, colours - 1, true));
   if (image.type() == boolean || image.type() == uint8 || image.type() == uint16) return dense;
   if (image.type() == int8) return Dense(narrowed<std::uint8_t>(path, dense, UINT8_MAX, false));
