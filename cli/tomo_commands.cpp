@@ -32,7 +32,7 @@ void add_simulate(Commands& commands) {
     const tomo::Geometry geometry = announced(scan.named().value(), scan.binning());
     const tomo::Simulation made = simulate(geometry, {photons, seed}, run.context().part(0, 0.9));
     run.save(made.counts, sizes_of_views(geometry), 0.9);
-    write_csv(run.output(2), made.lesions);
+    run.write(2, [&](const auto& path) { write_csv(path, made.lesions); });
     return run.finish(geometry);
   };
 }
@@ -76,7 +76,7 @@ void add_matrix(Commands& commands) {
     const tomo::SparseMatrix matrix = system_matrix(geometry, view, block, run.context().part(0, 0.4));
     say(fmt::format("Matrix:   {} rays by {} voxels, with {} elements", matrix.shape[0], matrix.shape[1],
                     matrix.data.size()));
-    write_matrix(run.output(0), matrix, run.on_cpu(0.4, 1));
+    run.write(0, [&](const auto& path) { write_matrix(path, matrix, run.on_cpu(0.4, 1)); });
     return run.finish(geometry);
   };
 }

@@ -146,7 +146,7 @@ void add_tomo_reconstruct(Commands& commands) {
     const tomo::Reconstruction result =
         reconstruct(scan.views, scan.geometry, options, run.context().part(0.05, 0.95));
     run.save(result.volume, {scan.geometry.voxel_size.begin(), scan.geometry.voxel_size.end()}, 0.95);
-    write_residuals(run.output(2), result.residuals);
+    run.write(2, [&](const auto& path) { write_residuals(path, result.residuals); });
     return run.finish(scan.geometry);
   };
 }

@@ -108,20 +108,20 @@ Context TomoRun::on_cpu(double from, double to) const {
   return step;
 }
 
-fs::path TomoRun::output(std::size_t index) {
+void TomoRun::write(std::size_t index, const std::function<void(const fs::path&)>& writer) {
   if (!staging_) staging_ = std::make_unique<Staging>(folder_);
-  return *staging_ / outputs_[index];
+  staging_->write([&] { writer(*staging_ / outputs_[index]); });
 }
 
 void TomoRun::save(const Image& stack, const Spacing& sizes, double from) {
   // Noisy floats hardly shrink, and deflating them takes longer than reconstructing them.
-  imwrite(output(0), stack, {.spacing = sizes, .unit = "mm", .axes = "ZYX", .compression = Compression::none},
-          on_cpu(from, 1));
-  tomo::write_preview(output(1), stack, on_cpu(1, 1));
+  const WriteOptions plain{.spacing = sizes, .unit = "mm", .axes = "ZYX", .compression = Compression::none};
+  write(0, [&](const fs::path& path) { imwrite(path, stack, plain, on_cpu(from, 1)); });
+  write(1, [&](const fs::path& path) { tomo::write_preview(path, stack, on_cpu(1, 1)); });
 }
 
 int TomoRun::finish(const tomo::Geometry& geometry) {
-  tomo::write_geometry(output(outputs_.size() - 1), geometry);
+  write(outputs_.size() - 1, [&](const fs::path& path) { tomo::write_geometry(path, geometry); });
   staging_->commit(outputs_);
   say(fmt::format("Done in {:.2f} s. Results are in {}: {}", watch_.seconds(), folder_.string(),
                   fmt::join(outputs_, ", ")));

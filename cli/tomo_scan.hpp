@@ -48,8 +48,8 @@ class TomoRun {
   /// For the steps that only the CPU has.
   Context on_cpu(double from, double to) const;
 
-  /// Where output `index` is written until `finish`.
-  std::filesystem::path output(std::size_t index);
+  /// Gives `writer` the place of output `index` until `finish`.
+  void write(std::size_t index, const std::function<void(const std::filesystem::path&)>& writer);
 
   /// Writes a stack as output 0, and its preview as output 1. Sizes are in mm.
   void save(const Image& stack, const Spacing& sizes, double from);

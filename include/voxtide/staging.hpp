@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,10 @@ class Staging {
   ~Staging();
 
   std::filesystem::path operator/(const std::string& name) const { return folder_ / name; }
+
+  /// Calls `writer`. A FileError about a file in the hidden folder then names the result instead.
+  void write(const std::function<void()>& writer) const;
+
   void commit(const std::vector<std::string>& names) const;
 
  private:

@@ -6,9 +6,9 @@
 
 #include "core/checks.hpp"
 #include "cpu/parallel.hpp"
-#include "jobs/batch/paths.hpp"
 #include "jobs/batch/recipe.hpp"
 #include "jobs/batch/run.hpp"
+#include "jobs/common/paths.hpp"
 
 namespace voxtide {
 namespace batch {
@@ -125,9 +125,11 @@ class Batch {
       return entry;
     }
     // A failure here, such as a full disk, is no fault of the field. It ends the run, which can be resumed.
-    imwrite(folder_ / labels_of(field.result_name), found.labels,
-            {.spacing = images.spacing, .unit = images.unit}, context_);
-    write_overlay(folder_ / overlay_of(field.result_name), images.nuclear_image(), found.labels, context_);
+    folder_.write([&] {
+      imwrite(folder_ / labels_of(field.result_name), found.labels,
+              {.spacing = images.spacing, .unit = images.unit}, context_);
+      write_overlay(folder_ / overlay_of(field.result_name), images.nuclear_image(), found.labels, context_);
+    });
     entry.result = std::move(found.result);
     entry.objects = std::move(found.objects);
     return entry;
@@ -146,12 +148,14 @@ class Batch {
       run_.columns = measure(nothing, {{nothing, ""}});
     }
     run_.flag_fields();
-    write_objects(folder_ / "objects.csv", run_, context_);
-    write_csv(folder_ / "images.csv", with_chosen_names(images_table(run_), options_));
-    const Table wells = wells_table(run_, context_);
-    write_csv(folder_ / "wells.csv", with_chosen_names(wells, options_));
-    write_text(folder_ / "report.html", format_report(run_, wells, context_));
-    write_text(folder_ / "recipe.toml", format_recipe(options_, run_.summary.least, run_.summary.most));
+    folder_.write([&] {
+      write_objects(folder_ / "objects.csv", run_, context_);
+      write_csv(folder_ / "images.csv", with_chosen_names(images_table(run_), options_));
+      const Table wells = wells_table(run_, context_);
+      write_csv(folder_ / "wells.csv", with_chosen_names(wells, options_));
+      write_text(folder_ / "report.html", format_report(run_, wells, context_));
+      write_text(folder_ / "recipe.toml", format_recipe(options_, run_.summary.least, run_.summary.most));
+    });
     std::set<std::string> names;
     for (std::size_t k = 0; k < plan_.fields.size(); ++k) {
       if (run_.places[k]) names.insert(plan_.fields[k].result_name);

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "jobs/batch/output_folder.hpp"
-#include "jobs/batch/paths.hpp"
+#include "jobs/common/paths.hpp"
 #include "voxtide/error.hpp"
 #include "voxtide/io.hpp"
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "jobs/batch/journal.hpp"
+#include "jobs/common/paths.hpp"
 
 namespace voxtide::batch {
 
@@ -29,6 +30,8 @@ class OutputFolder {
 
   /// Where to write the result of this name.
   std::filesystem::path operator/(const std::filesystem::path& name) const { return hidden_ / name; }
+  /// Calls `writer`. A FileError then names the result, not its hidden place.
+  void write(const std::function<void()>& writer) const { write_hidden(hidden_, folder_, writer); }
   const Journal& journal() const { return journal_; }
   bool held_results() const { return held_finished_run_ || !journal_.earlier().empty(); }
 

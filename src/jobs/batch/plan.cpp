@@ -8,7 +8,7 @@
 #include "io/delimited.hpp"
 #include "jobs/batch/channels.hpp"
 #include "jobs/batch/listing.hpp"
-#include "jobs/batch/paths.hpp"
+#include "jobs/common/paths.hpp"
 
 namespace voxtide::batch {
 namespace fs = std::filesystem;

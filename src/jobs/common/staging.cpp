@@ -4,7 +4,8 @@
 
 #include "core/checks.hpp"
 #include "io/file.hpp"
-#include "voxtide/batch.hpp"
+#include "jobs/common/paths.hpp"
+#include "voxtide/job_files.hpp"
 
 namespace voxtide {
 namespace fs = std::filesystem;
@@ -33,6 +34,8 @@ Staging::~Staging() {
   std::error_code ignored;
   fs::remove_all(folder_, ignored);
 }
+
+void Staging::write(const std::function<void()>& writer) const { write_hidden(folder_, output_, writer); }
 
 void Staging::commit(const std::vector<std::string>& names) const {
   std::deque<AtomicFile> targets;

@@ -7,9 +7,9 @@
 #include "cpu/parallel.hpp"
 #include "jobs/fuzzy/preview.hpp"
 #include "ops/backend.hpp"
-#include "voxtide/batch.hpp"
 #include "voxtide/convert.hpp"
 #include "voxtide/io.hpp"
+#include "voxtide/job_files.hpp"
 #include "voxtide/measure.hpp"
 #include "voxtide/staging.hpp"
 
@@ -165,12 +165,14 @@ FuzzyReport run_fuzzy_job(const FuzzyJob& job, const Context& context) {
   const PixelType bytes = has_mrc_extension(report.files[0]) ? PixelType::int8 : PixelType::uint8;
   const Context writing = host.part(0.8, 1);
   const Staging staging(job.output);
-  imwrite(staging / report.files[0], convert(found.labels, bytes, writing.part(0, 0)), like_input,
-          writing.part(0, 0.2));
-  imwrite(staging / report.files[1], found.strength, like_input, writing.part(0.2, 1));
-  write_csv(staging / report.files[2], report.objects);
-  imwrite(staging / report.files[3], draw_preview(channels, found.labels, seeds, spacing), {},
-          writing.part(1, 1));
+  staging.write([&] {
+    imwrite(staging / report.files[0], convert(found.labels, bytes, writing.part(0, 0)), like_input,
+            writing.part(0, 0.2));
+    imwrite(staging / report.files[1], found.strength, like_input, writing.part(0.2, 1));
+    write_csv(staging / report.files[2], report.objects);
+    imwrite(staging / report.files[3], draw_preview(channels, found.labels, seeds, spacing), {},
+            writing.part(1, 1));
+  });
   staging.commit(report.files);
   return report;
 }

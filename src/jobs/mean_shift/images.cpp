@@ -4,8 +4,8 @@
 #include "jobs/common/colours.hpp"
 #include "jobs/mean_shift/steps.hpp"
 #include "ops/inputs.hpp"
-#include "voxtide/batch.hpp"
 #include "voxtide/convert.hpp"
+#include "voxtide/job_files.hpp"
 #include "voxtide/staging.hpp"
 
 namespace voxtide::shift_job {
@@ -121,11 +121,14 @@ MeanShiftReport segment_images(const MeanShiftJob& job, const Context& context) 
   const bool is_colour =
       job.inputs.size() == 1 && stack.names.size() == 3 && stack.image.type() == PixelType::uint8;
   const Staging staging(job.output);
-  imwrite(staging / report.files[0], found.labels, like_input, writing);
-  write_filtered(staging / report.files[1], found.filtered, like_input, is_colour, writing);
-  write_csv(staging / report.files[2], modes_table({"label", "pixels"}, found.labels.pixels<std::uint32_t>(),
-                                                   1, found.modes, stack.names));
-  imwrite(staging / report.files[3], pseudo_colours(found.labels, report.clusters), {}, writing);
+  staging.write([&] {
+    imwrite(staging / report.files[0], found.labels, like_input, writing);
+    write_filtered(staging / report.files[1], found.filtered, like_input, is_colour, writing);
+    write_csv(
+        staging / report.files[2],
+        modes_table({"label", "pixels"}, found.labels.pixels<std::uint32_t>(), 1, found.modes, stack.names));
+    imwrite(staging / report.files[3], pseudo_colours(found.labels, report.clusters), {}, writing);
+  });
   staging.commit(report.files);
   return report;
 }

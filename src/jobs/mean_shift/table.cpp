@@ -159,10 +159,12 @@ MeanShiftReport cluster_table(const MeanShiftJob& job, const Context& context) {
   input.rows.columns.push_back({heads[0], std::move(cells)});
 
   const Staging staging(job.output);
-  write_csv(staging / report.files[0], input.rows);
-  write_csv(staging / report.files[1], modes_table(heads, labels, 0, clusters.modes, input.names));
-  imwrite(staging / report.files[2], draw_scatter(points, clusters.labels, clusters.modes, input.names), {},
-          context.part(1, 1));
+  staging.write([&] {
+    write_csv(staging / report.files[0], input.rows);
+    write_csv(staging / report.files[1], modes_table(heads, labels, 0, clusters.modes, input.names));
+    imwrite(staging / report.files[2], draw_scatter(points, clusters.labels, clusters.modes, input.names), {},
+            context.part(1, 1));
+  });
   staging.commit(report.files);
   report.clusters = clusters.modes.shape()[0];
   report.bandwidth = clusters.bandwidth;

@@ -3,9 +3,9 @@
 #include "core/checks.hpp"
 #include "jobs/batch/schemes.hpp"
 #include "jobs/samples/random.hpp"
-#include "voxtide/batch.hpp"
 #include "voxtide/filters.hpp"
 #include "voxtide/io.hpp"
+#include "voxtide/job_files.hpp"
 #include "voxtide/samples.hpp"
 
 namespace voxtide {

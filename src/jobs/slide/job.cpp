@@ -71,10 +71,12 @@ SlideReport run_slide_job(const SlideJob& job, const Context& context) {
       found.tissue_area / 1e6, static_cast<double>(found.labels.size()) * pixel_size * pixel_size / 1e6,
       found.parameters,        files};
 
-  write_csv(staging / files[0], found.table);
-  write_geojson(staging / files[1], found.labels, found.table, work.part(0.77, 0.83));
-  write_pyramid(staging / files[2], found.labels, pixel_size, work.part(0.83, 1));
-  write_report(staging / files[3], {job.slide.filename(), slide, found, totals, overview.picture()});
+  staging.write([&] {
+    write_csv(staging / files[0], found.table);
+    write_geojson(staging / files[1], found.labels, found.table, work.part(0.77, 0.83));
+    write_pyramid(staging / files[2], found.labels, pixel_size, work.part(0.83, 1));
+    write_report(staging / files[3], {job.slide.filename(), slide, found, totals, overview.picture()});
+  });
   if (context.progress) context.progress(1);
   staging.commit(files);
   return totals;
@@ -85,8 +87,10 @@ void write_sample_slide(const std::filesystem::path& folder, const SlideSampleOp
   const std::vector<std::string> files{"slide.ome.tif", "truth.ome.tif"};
   const SlideSample sample = sample_slide(options);
   const Staging staging(folder);
-  write_pyramid(staging / files[0], sample.rgb, options.pixel_size, context.part(0, 0.7));
-  write_pyramid(staging / files[1], sample.labels, options.pixel_size, context.part(0.7, 1));
+  staging.write([&] {
+    write_pyramid(staging / files[0], sample.rgb, options.pixel_size, context.part(0, 0.7));
+    write_pyramid(staging / files[1], sample.labels, options.pixel_size, context.part(0.7, 1));
+  });
   staging.commit(files);
 }
 

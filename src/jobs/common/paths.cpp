@@ -1,4 +1,4 @@
-#include "jobs/batch/paths.hpp"
+#include "jobs/common/paths.hpp"
 
 #include <sys/stat.h>
 
@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/checks.hpp"
-#include "voxtide/batch.hpp"
+#include "voxtide/job_files.hpp"
 
 namespace voxtide {
 namespace fs = std::filesystem;
@@ -35,6 +35,18 @@ std::string stem_of(const fs::path& file) {
 fs::path whole_path(const fs::path& path) {
   const fs::path normal = fs::absolute(path).lexically_normal();
   return normal.has_filename() ? normal : normal.parent_path();
+}
+
+void write_hidden(const fs::path& hidden, const fs::path& output, const std::function<void()>& writer) {
+  try {
+    writer();
+  } catch (const FileError& error) {
+    const std::string start = hidden / "";
+    const std::string message = error.what();
+    const std::string file = message.substr(0, message.rfind(": " + error.cause()));
+    if (!file.starts_with(start)) throw;
+    throw FileError(output / file.substr(start.size()), error.cause());
+  }
 }
 
 std::vector<std::string> result_names(const std::vector<fs::path>& files) {

@@ -1,6 +1,6 @@
-#include "voxtide/batch.hpp"
 #include "voxtide/error.hpp"
 #include "voxtide/io.hpp"
+#include "voxtide/job_files.hpp"
 
 namespace voxtide {
 
