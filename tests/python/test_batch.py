@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import resource
 import shutil
 import signal
@@ -128,6 +129,24 @@ def test_an_input_is_never_overwritten(voxtide, plate, tmp_path):
     assert contents(tmp_path / "out") == before
 
 
+@pytest.mark.parametrize("name", ["labels/P_A01_s2_w1.tif", "wells.csv", "images.csv", "recipe.toml"])
+def test_a_file_that_no_run_wrote_is_never_overwritten(voxtide, plate, tmp_path, name):
+    (tmp_path / "out/labels").mkdir(parents=True)
+    (tmp_path / "out" / name).write_text("labels\nlabels/mine.tif\n")
+    before = contents(tmp_path / "out")
+    assert f"overwrite out/{name}" in voxtide("nuclei", plate, "-o", "out", status=2).stderr
+    assert contents(tmp_path / "out") == before
+
+
+@pytest.mark.parametrize("name", ["images.csv", "recipe.toml", "report.html", "overlays/P_A01_s2_w1.png"])
+def test_a_rerun_knows_its_results_without_one_of_them(voxtide, plate, tmp_path, name):
+    voxtide("nuclei", plate, "-o", "out")
+    before = contents(tmp_path / "out")
+    (tmp_path / "out" / name).unlink()
+    voxtide("nuclei", plate, "-o", "out")
+    assert contents(tmp_path / "out") == before
+
+
 def test_a_rerun_replaces_results_only_with_results(voxtide, plate, tmp_path):
     voxtide("nuclei", plate, "-o", "out")
     before = contents(tmp_path / "out")
@@ -150,7 +169,7 @@ def test_stacks_among_fields_fill_columns_of_their_own(voxtide, plate, tmp_path)
 
 def test_a_full_disk_leaves_nothing_half_written(voxtide, plate, tmp_path):
     limit = (3000, 3000)
-    voxtide(
+    done = voxtide(
         "nuclei",
         plate,
         "-o",
@@ -160,6 +179,7 @@ def test_a_full_disk_leaves_nothing_half_written(voxtide, plate, tmp_path):
     )
     left = contents(tmp_path / "out")
     assert not left
+    assert re.search("out/(labels|overlays)/P_A01", done.stderr)
 
 
 @pytest.mark.parametrize("rerun", [False, True])

@@ -1,5 +1,6 @@
 """`voxtide nuclei` on plates: names, channels, wells and flags."""
 
+import itertools
 import os
 
 import numpy as np
@@ -162,6 +163,84 @@ def test_folders_tell_plates_and_times_apart(voxtide, tmp_path):
     voxtide("nuclei", "in", "-o", "out")
     wells = [(row["plate"], row["well"], row["time"]) for row in rows(tmp_path / "out/wells.csv")]
     assert wells == [("one/P", "A01", "1"), ("one/P", "A01", "2"), ("two/P", "A01", ""), ("two/P", "A02", "")]
+
+
+def wells_in(folder):
+    return [(row["plate"], row["well"], row["fields"]) for row in rows(folder / "wells.csv")]
+
+
+@pytest.mark.parametrize(
+    "folder", ["r01c0{well}", "Well A{well}/{stain}", "{stain}", "A0{well}_{site}", "A{well}/Position {site}"]
+)
+def test_folders_that_sort_a_plate_do_not_split_it(voxtide, tmp_path, folder):
+    for well, site, channel in itertools.product((1, 2), repeat=3):
+        place = folder.format(well=well, site=site, stain=["DAPI", "GFP"][channel - 1])
+        image = [NUCLEI, OTHER][channel - 1]
+        write(tmp_path / "Assay/Images" / place, {f"r01c0{well}f0{site}p01-ch0{channel}t01.tiff": image})
+    voxtide("nuclei", "Assay", "-o", "out", "--channel", 1)
+    assert wells_in(tmp_path / "out") == [("Assay", "A01", "2"), ("Assay", "A02", "2")]
+    assert table(tmp_path / "out/objects.csv")["intensity_mean_ch02"].notna().all()
+
+
+def test_a_plate_may_be_named_like_a_well(voxtide, tmp_path):
+    names = [f"{plate}/P_{well}_s1.tif" for plate in ("A01", "A02") for well in ("A01", "A02")]
+    write(tmp_path / "in", dict.fromkeys(names, NUCLEI))
+    voxtide("nuclei", "in", "-o", "out")
+    assert [plate for plate, *_ in wells_in(tmp_path / "out")] == ["A01/P", "A01/P", "A02/P", "A02/P"]
+
+
+@pytest.mark.parametrize("name", ["TimePoint_1/ZStep_{}/P_A01_s1_w1.tif", "P_A01_s1_z{}_w1.tif"])
+def test_a_stack_holds_its_planes_and_no_projection(voxtide, tmp_path, name):
+    stack = np.stack([NUCLEI // 2, NUCLEI, NUCLEI // 2])
+    write(tmp_path / "in", {name.format(z + 1): plane for z, plane in enumerate(stack)})
+    if "_z" in name:
+        write(tmp_path / "in", {"P_A01_s1_w1.tif": NUCLEI})
+    voxtide("nuclei", "in", "-o", "out")
+    [image] = rows(tmp_path / "out/images.csv")
+    assert_array_equal(vt.imread(tmp_path / "out" / image["labels"]), vt.nuclei(stack).labels)
+
+
+def test_maps_previews_and_stitched_wells_are_no_fields(voxtide, tmp_path):
+    fields = [f"{kind}/P_A01_s{site}_w1.tif" for kind in ("TimePoint_1", "Thumbnails") for site in (1, 2, 3)]
+    write(tmp_path / "in", dict.fromkeys([*fields, "map.png", "TimePoint_1/P_A01.tif"], NUCLEI))
+    for name in ("1.log", "2.log", "3.log"):
+        (tmp_path / "in" / name).touch()
+    assert "map.png" in voxtide("nuclei", "in", "-o", "out").stderr
+    assert wells_in(tmp_path / "out") == [("P", "A01", "3")]
+    assert len(rows(tmp_path / "out/images.csv")) == 3
+
+
+@pytest.mark.parametrize("name", ["P_A01_s1_w1.tif", "TimePoint_1/P_A01_s1_w1.tif", "cells.tif"])
+def test_results_beside_their_images_hide_none_and_add_none(voxtide, tmp_path, name):
+    write(tmp_path / "screen", {f"one/{name}": NUCLEI, f"two/{name}": NUCLEI})
+    voxtide("nuclei", "screen/one", "-o", "screen/one")
+    first = contents(tmp_path / "screen/one")
+    voxtide("nuclei", "screen/one", "-o", "screen/one")
+    assert contents(tmp_path / "screen/one") == first
+    for _ in range(2):
+        voxtide("nuclei", "screen", "-o", "screen/all")
+        assert [row["file"] for row in rows(tmp_path / "screen/all/images.csv")] == [
+            f"one/{name}",
+            f"two/{name}",
+        ]
+        write(tmp_path / "screen/all", {"plot.png": OTHER})
+
+
+def test_a_pattern_finds_no_well_within_a_word(voxtide, tmp_path):
+    names = ["Plate1_B02.tif", "Plate1_c03.tif", "Plate1_overview.tif"]
+    write(tmp_path / "in", dict.fromkeys(names, NUCLEI))
+    voxtide("nuclei", "in", "-o", "out", "--pattern", "(?P<well>[A-P][0-9]+)")
+    assert [row["well"] for row in rows(tmp_path / "out/images.csv")] == ["B02", "C03"]
+
+
+def test_a_well_does_not_average_pixels_with_micrometres(voxtide, tmp_path):
+    write(tmp_path / "in", {"P_A02_s2.tif": NUCLEI})
+    for name in ("P_A01_s1.tif", "P_A01_s2.tif", "P_A02_s1.tif"):
+        vt.imwrite(tmp_path / "in" / name, NUCLEI, spacing=0.25)
+    voxtide("nuclei", "in", "-o", "out")
+    whole, mixed = rows(tmp_path / "out/wells.csv")
+    assert (whole["unit"], mixed["unit"], mixed["mean_area"]) == ("um", "px and um", "")
+    assert mixed["mean_intensity_mean"] == whole["mean_intensity_mean"]
 
 
 def test_channels_within_a_file_are_all_measured(voxtide, tmp_path):

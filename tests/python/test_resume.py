@@ -83,6 +83,16 @@ def test_changed_images_and_lost_results_are_done_again(voxtide, plate, tmp_path
     assert contents(tmp_path / "out") == contents(tmp_path / "whole")
 
 
+def test_a_stopped_part_does_not_set_the_scale_of_the_whole(voxtide, plate, tmp_path):
+    stop(plate)
+    large = vt.sample_nuclei((200, 200), 4, 40).image
+    for k in range(2 * FIELDS):
+        vt.imwrite(plate / f"P_B01_s{k + 1}_w1.tif", large, compression="none")
+    voxtide("nuclei", plate, "-o", "out")
+    voxtide("nuclei", plate, "-o", "whole")
+    assert contents(tmp_path / "out") == contents(tmp_path / "whole")
+
+
 def test_a_mistyped_input_keeps_the_stopped_run(voxtide, plate):
     stop(plate)
     assert "unchanged" in voxtide("nuclei", "typo", "-o", "out", status=1).stderr

@@ -163,7 +163,7 @@ def test_a_failed_run_leaves_the_earlier_one(voxtide, tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
     done = voxtide("slide", "a.svs", "-o", "out", status=1, preexec_fn=fill_the_disk)
-    assert "cannot be written" in done.stderr
+    assert re.search(r"out/[a-z.]+: cannot be written", done.stderr)
 
     command = [shutil.which("voxtide"), "slide", "a.svs", "-o", "out", "--tile=8"]
     with subprocess.Popen(command, cwd=tmp_path) as process:

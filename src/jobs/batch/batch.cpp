@@ -35,7 +35,7 @@ class Batch {
                  [this](double) {
                    if (is_cancelled_) throw Cancelled();
                  }},
-        folder_(output, plan),
+        folder_(output, plan, options),
         run_{plan,
              options,
              folder_.journal(),
@@ -43,6 +43,15 @@ class Batch {
              std::vector<std::optional<Index>>(plan.fields.size()),
              std::vector<std::string>(plan.fields.size())},
         seats_(context.is_cpu() ? kMostFieldsAtOnce : kMostFieldsOnDevice) {}
+
+  // Also after a stop, since other fields may have come or gone.
+  void choose_diameters() {
+    for (const Plate& plate : plan_.plates) {
+      const bool is_shared = !options_.nuclei.diameter && plate.has_wells && plate.end - plate.begin > 1;
+      diameters_.push_back(is_shared ? plate_diameter(plan_, plate, options_, context_)
+                                     : options_.nuclei.diameter);
+    }
+  }
 
   // Takes over what a stopped run has finished, and says so.
   std::optional<std::string> resume() {
@@ -59,7 +68,6 @@ class Batch {
   }
 
   BatchSummary work() {
-    for (const Plate& plate : plan_.plates) diameters_.push_back(diameter_of(plate));
     // One more than there are threads, so that a slow field does not hold up the rest while it keeps its
     // place in order.
     std::vector<Entry> slots(std::min(thread_count(context_) + 1, kMostFieldsAtOnce));
@@ -75,7 +83,7 @@ class Batch {
     return run_.summary;
   }
 
-  // These may be called beside `work`.
+  // These may be called beside the steps above.
   void cancel() { is_cancelled_ = true; }
   Index finished() const { return finished_; }
   FieldReport report(Index k) const {
@@ -85,21 +93,14 @@ class Batch {
 
  private:
   std::string key_of(const FieldFiles& field) const {
-    std::string key = fingerprint(options_) + field.result_name;
+    std::string key =
+        fmt::format("{};{};{};{};{}", version(), fingerprint(options_), diameters_[field.plate].value_or(0),
+                    plan_.plates[field.plate].nuclear, field.result_name);
     for (const ChannelFiles& channel : field.channels) {
       for (const std::string& file : channel.planes)
         key += fmt::format("\n{} {}", whole_path(file).string(), stamp_of(file));
     }
     return key;
-  }
-
-  std::optional<double> diameter_of(const Plate& plate) const {
-    if (options_.nuclei.diameter || !plate.has_wells || plate.end - plate.begin == 1)
-      return options_.nuclei.diameter;
-    for (std::size_t k = plate.begin; k < plate.end; ++k) {
-      if (run_.places[k]) return folder_.journal().read(*run_.places[k]).result.parameters.diameter;
-    }
-    return plate_diameter(plan_, plate, options_, context_);
   }
 
   Measured measure_when_seated(const FieldImages& images, const NucleiOptions& options) {
@@ -174,8 +175,10 @@ class Batch {
   std::vector<std::optional<double>> diameters_;
 };
 
-BatchSummary watch(Batch& batch, Index fields, const BatchHooks& hooks, const Context& context) {
-  std::future<BatchSummary> done = std::async(std::launch::async, [&] { return batch.work(); });
+template <class Result>
+Result watch(Batch& batch, Result (Batch::*step)(), Index fields, const BatchHooks& hooks,
+             const Context& context) {
+  std::future<Result> done = std::async(std::launch::async, step, &batch);
   try {
     Index reported = 0;
     for (bool is_over = false; !is_over;) {
@@ -204,12 +207,12 @@ BatchSummary nuclei_batch(const std::vector<std::filesystem::path>& inputs,
   if (inputs.empty()) reject("inputs is empty");
   const batch::Plan plan = batch::plan_fields(inputs, options);
   batch::Batch batch(plan, output, options, context);
-  std::vector<std::string> notes = plan.notes;
-  if (const std::optional<std::string> resumed = batch.resume()) notes.push_back(*resumed);
-  for (const std::string& note : notes) {
-    if (hooks.on_note) hooks.on_note(note);
-  }
-  return batch::watch(batch, std::ssize(plan.fields), hooks, context);
+  const Index fields = std::ssize(plan.fields);
+  if (hooks.on_note) std::ranges::for_each(plan.notes, hooks.on_note);
+  batch::watch(batch, &batch::Batch::choose_diameters, fields, hooks, context);
+  if (const std::optional<std::string> resumed = batch.resume(); resumed && hooks.on_note)
+    hooks.on_note(*resumed);
+  return batch::watch(batch, &batch::Batch::work, fields, hooks, context);
 }
 
 }  // namespace voxtide

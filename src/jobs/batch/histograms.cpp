@@ -61,6 +61,7 @@ void for_each_value(const Run& run, std::vector<Histogram>& histograms, Index ga
     const Index count = run.results[k].count;
     const Table objects = run.objects_of(k);
     for (Histogram& histogram : histograms) {
+      if (has_unit(histogram.name) && run.results[k].unit != run.results[*run.first_done].unit) continue;
       const std::vector<double>& values = objects.values<double>(histogram.name);
       for (Index row = (gap - first % gap) % gap; row < count; row += gap) {
         if (std::isfinite(values[row])) visit(histogram, values[row]);

@@ -103,7 +103,9 @@ Journal::Journal(io::Path path) : path_(std::move(path)), stream_(std::fopen(pat
   if (flock(fileno(stream_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     io::fail(path_.parent_path().parent_path(), "another run is writing to this folder");
   while (const std::optional<Bytes> bytes = bytes_at(size_)) {
-    earlier_[decode(*bytes, path_).key] = size_;
+    const Entry entry = decode(*bytes, path_);
+    earlier_[entry.key] = size_;
+    earlier_names_.insert(entry.result_name);
     size_ += static_cast<Index>(sizeof(Head) + bytes->size());
   }
   if (ftruncate(fileno(stream_.get()), size_) != 0) fail_to_write(path_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "io/file.hpp"
 #include "jobs/batch/field.hpp"
@@ -28,6 +29,7 @@ class Journal {
 
   /// Where each entry of earlier runs lies, by its key.
   const std::map<std::string, Index>& earlier() const { return earlier_; }
+  const std::set<std::string>& earlier_names() const { return earlier_names_; }
   bool is_empty() const { return size_ == 0; }
 
   /// Returns where it lies.
@@ -43,6 +45,7 @@ class Journal {
   io::Stream stream_;
   Index size_ = 0;
   std::map<std::string, Index> earlier_;
+  std::set<std::string> earlier_names_;
 };
 
 }  // namespace voxtide::batch

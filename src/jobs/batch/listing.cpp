@@ -12,24 +12,53 @@ namespace voxtide::batch {
 namespace fs = std::filesystem;
 namespace {
 
-bool is_thumbnail(const fs::path& file) {
-  static const std::regex word("(^|[^a-z])thumb", std::regex::icase);
-  return std::regex_search(file.filename().string(), word);
+// Rather than a picture of a whole well.
+bool is_field(const Listed& file) { return !(file.parts.site + file.parts.channel + file.parts.z).empty(); }
+
+bool has_scheme(const Listed& file) { return file.scheme != nullptr; }
+
+void append(Listing& listing, Listing more) {
+  std::ranges::move(more.files, std::back_inserter(listing.files));
+  std::ranges::move(more.strays, std::back_inserter(listing.strays));
+}
+
+// Instruments leave correction images, overviews and stitched wells among the fields.
+void keep_fields(std::vector<Listed>& images) {
+  if (2 * std::ranges::count_if(images, is_field) <= std::ssize(images)) return;
+  std::set<std::pair<std::string, std::string>> wells;
+  for (const Listed& file : images) {
+    if (is_field(file)) wells.emplace(file.parts.plate, file.parts.well);
+  }
+  std::erase_if(images, [&](const Listed& file) {
+    return !has_scheme(file) || (!is_field(file) && wells.contains({file.parts.plate, file.parts.well}));
+  });
+}
+
+// All else in a folder, apart from the results of a run.
+std::set<fs::path> others_in(const fs::path& folder, const std::vector<Listed>& images) {
+  const bool has_results = holds_results(folder);
+  std::set<fs::path> others;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (!has_results || !is_result(entry.path().filename())) others.insert(entry.path());
+  }
+  for (const Listed& image : images) others.erase(image.path);
+  return others;
 }
 
 class Lister {
  public:
   Lister(std::span<const Scheme> schemes, bool is_strict) : schemes_(schemes), is_strict_(is_strict) {}
 
-  void add_input(const fs::path& input) {
+  Listing input(const fs::path& path) {
     std::error_code ignored;
-    if (!fs::is_directory(input, ignored)) return add(named(input));
-    if (add_folder(input) == 0)
-      add({.path = input,
+    if (!fs::is_directory(path, ignored)) return {{named(path)}};
+    Listing listing = folder(path);
+    if (listing.files.empty())
+      listing.files.push_back(
+          {.path = path,
            .error = is_strict_ ? "holds no image whose name fits the pattern" : "holds no image"});
+    return listing;
   }
-
-  Listing listing;
 
  private:
   Listed named(const fs::path& file) const {
@@ -40,66 +69,80 @@ class Lister {
     return {file};
   }
 
-  void add(Listed file) {
-    if (seen_.insert(whole_path(file.path)).second) listing.files.push_back(std::move(file));
-  }
-
   std::vector<Listed> images_in(const fs::path& folder) const {
     std::vector<Listed> images;
     for (const fs::path& file : list_images(folder)) {
       if (!is_thumbnail(file)) images.push_back(named(file));
     }
-    // Instruments leave correction images and overviews among the fields.
-    const auto fields = std::ranges::count_if(
-        images, [](const Listed& file) { return !file.parts.site.empty() || !file.parts.channel.empty(); });
-    if (is_strict_ || 2 * fields > std::ssize(images))
-      std::erase_if(images, [](const Listed& file) { return file.scheme == nullptr; });
+    if (is_strict_) std::erase_if(images, std::not_fn(has_scheme));
+    keep_fields(images);
     return images;
   }
 
-  // Returns how many inputs it found.
-  std::size_t add_folder(const fs::path& folder) {
-    std::vector<Listed> images;
-    try {
-      images = images_in(folder);
-    } catch (const FileError& error) {
-      add({.path = folder, .error = error.cause()});
-      return 1;
-    }
-    std::set<std::string> others;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder))
-      others.insert(entry.path().filename());
-    for (const Listed& image : images) others.erase(image.path.filename());
-    std::size_t found = images.size();
-    for (Listed& image : images) add(std::move(image));
+  // Of a folder with results, only where they were written beside their images.
+  Listing subfolder(const fs::path& path) {
+    std::error_code ignored;
+    // A link could lead back up.
+    if (is_thumbnail(path) || !entered_.insert(fs::canonical(path, ignored)).second)
+      return {.strays = {path.filename() / ""}};
+    Listing listing = folder(path);
+    const auto was_done = [&](const Listed& file) {
+      return has_scheme(file) || fs::exists(path / labels_of(result_names({file.path})[0]), ignored);
+    };
+    return !holds_results(path) || std::ranges::any_of(listing.files, was_done) ? listing : Listing();
+  }
 
-    for (const std::string& name : others) {
-      const fs::path path = folder / name;
+  Listing folder(const fs::path& path) {
+    Listing own;
+    try {
+      own.files = images_in(path);
+    } catch (const FileError& error) {
+      return {{{.path = path, .error = error.cause()}}};
+    }
+    std::vector<fs::path> folders;
+    for (const fs::path& other : others_in(path, own.files)) {
       std::error_code ignored;
-      const bool is_folder = fs::is_directory(path, ignored);
-      if (is_folder && (name.starts_with('.') || holds_results(path))) continue;
-      // A link could lead back up.
-      if (is_folder && images.empty() && entered_.insert(fs::canonical(path, ignored)).second) {
-        found += add_folder(path);
-      } else {
-        listing.strays.push_back(is_folder ? name + "/" : name);
+      if (!fs::is_directory(other, ignored)) {
+        own.strays.push_back(other.filename());
+      } else if (!other.filename().native().starts_with('.')) {
+        folders.push_back(other);
       }
     }
-    return found;
+
+    // Such as a plate map, beside the folders of a plate.
+    constexpr std::size_t kFewPictures = 5;
+    if (own.files.size() <= kFewPictures && std::ranges::none_of(own.files, has_scheme)) {
+      Listing below{.strays = own.strays};
+      for (const Listed& picture : own.files) below.strays.push_back(picture.path.filename());
+      for (const fs::path& inner : folders) append(below, subfolder(inner));
+      if (own.files.empty() || std::ranges::count_if(below.files, is_field) > std::ssize(own.files))
+        return below;
+    }
+    for (const fs::path& inner : folders) {
+      if (!holds_results(inner)) own.strays.push_back(inner.filename() / "");
+    }
+    return own;
   }
 
   std::span<const Scheme> schemes_;
   bool is_strict_;
-  std::set<std::string> seen_;
   std::set<std::string> entered_;
 };
 
 }  // namespace
 
+bool is_thumbnail(const fs::path& file) {
+  static const std::regex word("(^|[^a-z])thumb", std::regex::icase);
+  return std::regex_search(file.filename().string(), word);
+}
+
 Listing list_inputs(const std::vector<fs::path>& inputs, std::span<const Scheme> schemes, bool is_strict) {
-  Lister lister(schemes, is_strict);
-  for (const fs::path& input : inputs) lister.add_input(input);
-  return std::move(lister.listing);
+  Listing listing;
+  for (const fs::path& input : inputs) append(listing, Lister(schemes, is_strict).input(input));
+  std::set<std::string> seen;
+  std::erase_if(listing.files,
+                [&](const Listed& file) { return !seen.insert(whole_path(file.path)).second; });
+  return listing;
 }
 
 }  // namespace voxtide::batch

@@ -22,7 +22,11 @@ struct Listing {
   std::vector<std::string> strays;
 };
 
-/// The files, and the images in the folders, each once. A folder without images stands for its subfolders.
+/// By the last part of its path.
+bool is_thumbnail(const std::filesystem::path& file);
+
+/// The files, and the images in the folders, each once. A folder without images, or with a few pictures
+/// beside the folders of a plate, stands for its subfolders.
 /// With `is_strict`, an image in a folder must follow one of the schemes.
 Listing list_inputs(const std::vector<std::filesystem::path>& inputs, std::span<const Scheme> schemes,
                     bool is_strict);

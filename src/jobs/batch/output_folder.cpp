@@ -2,7 +2,11 @@
 
 #include <sys/stat.h>
 
+#include <fstream>
+
+#include "core/checks.hpp"
 #include "io/delimited.hpp"
+#include "jobs/batch/recipe.hpp"
 #include "voxtide/staging.hpp"
 
 namespace voxtide::batch {
@@ -10,21 +14,35 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr const char* kHidden = ".unfinished";
-// The last one marks a run as finished.
-const std::vector<std::string> kTables{"objects.csv", "wells.csv", "report.html", "recipe.toml",
+constexpr const char* kJournal = "journal";
+const std::vector<std::string> kFolders{"labels", "overlays"};
+// In the order in which they appear. The first marks the others as a run's, and the last a run as finished.
+const std::vector<std::string> kTables{"recipe.toml", "objects.csv", "wells.csv", "report.html",
                                        "images.csv"};
 
 std::array<fs::path, 2> files_of(const std::string& result_name) {
   return {labels_of(result_name), overlay_of(result_name)};
 }
 
+std::string first_line(const fs::path& file) {
+  std::error_code absent;
+  std::string line;
+  if (std::ifstream stream; fs::is_regular_file(file, absent)) {
+    stream.open(file);
+    std::getline(stream, line);
+  }
+  return line;
+}
+
+bool is_images_table(const fs::path& file) {
+  return first_line(file).find(",edge_width,labels,overlay,") != std::string::npos;
+}
+
 // The result names in a finished run's images.csv.
 std::set<std::string> listed_in(const fs::path& table) {
   std::set<std::string> names;
-  std::error_code absent;
-  if (!fs::is_regular_file(table, absent) || fs::is_empty(table, absent)) return names;
+  if (!is_images_table(table)) return names;
   const auto rows = io::DelimitedText(table).first_rows(',', SIZE_MAX);
-  if (rows.empty()) return names;
   const std::size_t column = std::ranges::find(rows[0].cells, "labels") - rows[0].cells.begin();
   for (const io::Record& row : rows) {
     if (column >= row.cells.size()) continue;
@@ -34,10 +52,48 @@ std::set<std::string> listed_in(const fs::path& table) {
   return names;
 }
 
-fs::path checked_folder(fs::path folder, const Plan& plan) {
+bool is_recipe_of(const fs::path& file, const BatchOptions& options) {
+  try {
+    return read_recipe(file) == options;
+  } catch (const FileError&) {
+    return false;
+  }
+}
+
+// Data sets keep their true labels, and plates their maps, under the very names of our results.
+void require_others_kept(const fs::path& folder, const Plan& plan, const BatchOptions& options,
+                         std::set<std::string> own_names) {
+  std::error_code absent;
+  const auto is_there = [&](const fs::path& name) { return fs::exists(folder / name, absent); };
+  const auto refuse_any = [&](const fs::path& name) {
+    if (is_there(name))
+      reject("output would overwrite {}, which is no result of an earlier run; choose another folder",
+             (folder / name).string());
+  };
+  // A spreadsheet may have saved the table anew, and a recipe may have been copied.
+  const bool has_own_tables =
+      is_images_table(folder / kTables.back()) ||
+      (first_line(folder / kTables[0]).starts_with(kRecipeStart) && is_there("overlays"));
+  if (!has_own_tables) {
+    if (!is_recipe_of(folder / kTables[0], options)) refuse_any(kTables[0]);
+    std::for_each(kTables.begin() + 1, kTables.end(), refuse_any);
+  }
+  if (is_there(fs::path(kHidden) / kJournal)) {
+    const Journal stopped(folder / kHidden / kJournal);
+    own_names.insert(stopped.earlier_names().begin(), stopped.earlier_names().end());
+  }
+  for (const FieldFiles& field : plan.fields) {
+    const std::array<fs::path, 2> files = files_of(field.result_name);
+    if (!own_names.contains(field.result_name) && !(has_own_tables && std::ranges::all_of(files, is_there)))
+      std::ranges::for_each(files, refuse_any);
+  }
+}
+
+fs::path checked_folder(fs::path folder, const Plan& plan, const BatchOptions& options) {
   std::vector<fs::path> inputs;
   std::vector<fs::path> outputs;
-  std::set<std::string> names = listed_in(folder / kTables.back());
+  const std::set<std::string> listed = listed_in(folder / kTables.back());
+  std::set<std::string> names = listed;
   for (const FieldFiles& field : plan.fields) {
     for (const ChannelFiles& channel : field.channels)
       inputs.insert(inputs.end(), channel.planes.begin(), channel.planes.end());
@@ -49,7 +105,8 @@ fs::path checked_folder(fs::path folder, const Plan& plan) {
   for (const std::string& name : kTables) outputs.push_back(folder / name);
   require_safe_output({}, folder, {});
   require_inputs_kept(inputs, outputs);
-  for (const char* kind : {"labels", "overlays"}) {
+  require_others_kept(folder, plan, options, listed);
+  for (const std::string& kind : kFolders) {
     make_folder(folder / kind);
     make_folder(folder / kHidden / kind);
   }
@@ -70,6 +127,10 @@ bool holds_results(const fs::path& folder) {
          (fs::exists(folder / "recipe.toml", absent) && fs::exists(folder / "labels", absent));
 }
 
+bool is_result(const std::string& name) {
+  return std::ranges::count(kFolders, name) + std::ranges::count(kTables, name) > 0;
+}
+
 fs::path labels_of(const std::string& result_name) { return fs::path("labels") / (result_name + ".tif"); }
 fs::path overlay_of(const std::string& result_name) { return fs::path("overlays") / (result_name + ".png"); }
 
@@ -79,11 +140,11 @@ std::string stamp_of(const fs::path& file) {
   return fmt::format("{} {}.{};", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
-OutputFolder::OutputFolder(fs::path folder, const Plan& plan)
-    : folder_(checked_folder(std::move(folder), plan)),
+OutputFolder::OutputFolder(fs::path folder, const Plan& plan, const BatchOptions& options)
+    : folder_(checked_folder(std::move(folder), plan, options)),
       hidden_(folder_ / kHidden),
       held_finished_run_(fs::exists(folder_ / kTables.back())),
-      journal_(hidden_ / "journal") {}
+      journal_(hidden_ / kJournal) {}
 
 OutputFolder::~OutputFolder() {
   std::error_code ignored;

@@ -10,6 +10,9 @@ namespace voxtide::batch {
 /// Whether a run has written to the folder, finished or not.
 bool holds_results(const std::filesystem::path& folder);
 
+/// Whether a run writes a file or folder of this name.
+bool is_result(const std::string& name);
+
 /// Within the output folder.
 std::filesystem::path labels_of(const std::string& result_name);
 std::filesystem::path overlay_of(const std::string& result_name);
@@ -22,8 +25,8 @@ std::string stamp_of(const std::filesystem::path& file);
 /// moves at the end.
 class OutputFolder {
  public:
-  /// Throws InvalidArgument if a result would overwrite one of the fields.
-  OutputFolder(std::filesystem::path folder, const Plan& plan);
+  /// Throws InvalidArgument if a result would overwrite one of the fields, or a file that no run wrote.
+  OutputFolder(std::filesystem::path folder, const Plan& plan, const BatchOptions& options);
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
   ~OutputFolder();

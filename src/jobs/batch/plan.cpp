@@ -7,7 +7,7 @@
 
 #include "io/delimited.hpp"
 #include "jobs/batch/channels.hpp"
-#include "jobs/batch/listing.hpp"
+#include "jobs/batch/plate_folders.hpp"
 #include "jobs/common/paths.hpp"
 
 namespace voxtide::batch {
@@ -43,31 +43,22 @@ fs::path shared_folder(const std::vector<Listed>& files) {
   return shared;
 }
 
-// The folders that tell plates apart, which those of a well, a channel or a time point do not.
-fs::path plate_folder(const fs::path& below_shared, NameParts& parts) {
-  static const std::regex time_point(R"(TimePoint_0*(\d+))", std::regex::icase);
-  fs::path folder;
-  for (const fs::path& step : below_shared) {
-    const std::string name = step;
-    if (std::smatch match; std::regex_match(name, match, time_point)) {
-      parts.time = match.str(1);
-    } else if (name != parts.well && name != parts.channel) {
-      folder /= name;
-    }
-  }
-  return folder;
+// Harmony keeps every plate's files in a folder called Images.
+std::string name_from(const fs::path& folder) {
+  const bool is_plain = io::lower_case(folder.filename()) == "images" && folder.parent_path().has_filename();
+  return (is_plain ? folder.parent_path() : folder).filename();
 }
 
 std::vector<Group> group_files(std::vector<Listed>& files, const fs::path& shared) {
   std::vector<Group> groups;
   std::map<std::pair<const Scheme*, std::string>, std::size_t> places;
-  for (Listed& file : files) {
-    NameParts& parts = file.parts;
-    fs::path name;
-    std::vector<std::string> place{std::to_string(&file - files.data())};
+  const std::vector<fs::path> folders = plate_folders(files, shared);
+  for (std::size_t k = 0; k < files.size(); ++k) {
+    const Listed& file = files[k];
+    const NameParts& parts = file.parts;
+    fs::path name = folders[k];
+    std::vector<std::string> place{std::to_string(k)};
     if (file.scheme != nullptr) {
-      if (!file.scheme->reads_folders())
-        name = plate_folder(whole_path(file.path).lexically_relative(shared).parent_path(), parts);
       if (!parts.plate.empty() && parts.plate != name.filename()) name /= parts.plate;
       // A name that gives a well alone may stand for any number of images of it.
       const bool is_placed = !parts.well.empty() && !(parts.site + parts.channel + parts.z).empty();
@@ -75,13 +66,25 @@ std::vector<Group> group_files(std::vector<Listed>& files, const fs::path& share
     }
     const auto [entry, is_new] = places.try_emplace({file.scheme, name}, groups.size());
     if (is_new)
-      groups.push_back({name.empty() && file.scheme != nullptr ? shared.filename() : name, file.scheme});
+      groups.push_back(
+          {name.empty() && file.scheme != nullptr ? name_from(shared) : name.string(), file.scheme});
     Group& group = groups[entry->second];
     const std::string& channel =
         group.spellings.try_emplace(io::lower_case(parts.channel), parts.channel).first->second;
     group.fields[place][channel][parts.z].push_back(&file);
   }
   return groups;
+}
+
+// A file without a plane's number, beside planes that have one, is their projection.
+void drop_projections(Group& group, std::vector<std::string>& strays) {
+  for (auto& [place, stacks] : group.fields) {
+    for (auto& [channel, planes] : stacks) {
+      if (planes.size() == 1 || !planes.contains("")) continue;
+      for (const Listed* file : planes[""]) strays.push_back(file->path.filename());
+      planes.erase("");
+    }
+  }
 }
 
 // In how many fields each plane of each channel is present.
@@ -159,7 +162,11 @@ void add_plate(const Group& group, const std::string& wanted_channel, Plan& plan
   if (census.size() > 1) {
     std::vector<std::string> channels;
     for (const auto& [channel, planes] : census) channels.push_back(channel);
-    plate.nuclear = channels[nuclear_channel(channels, wanted_channel, Numbering::by_name)];
+    try {
+      plate.nuclear = channels[nuclear_channel(channels, wanted_channel, Numbering::by_name)];
+    } catch (const UnclearChannel& error) {
+      throw UnclearChannel(fmt::format("in {}, {}", plate.name, error.what()));
+    }
   }
   for (const auto& [place, stacks] : group.fields) {
     FieldFiles& field = plan.fields.emplace_back(field_of(stacks, plate));
@@ -169,11 +176,22 @@ void add_plate(const Group& group, const std::string& wanted_channel, Plan& plan
     plate.has_wells |= !field.well.empty();
   }
   plate.end = plan.fields.size();
-  if (group.scheme != nullptr) plan.notes.push_back(description(group, census, plan));
+  if (group.scheme != nullptr) {
+    plan.notes.push_back(description(group, census, plan));
+  } else if (group.fields.size() > 1) {
+    plan.notes.push_back(fmt::format(
+        "Taking {} inputs as a field each. If their names give wells or channels, --pattern groups them.",
+        group.fields.size()));
+  }
 }
 
-std::string note_on(const std::vector<std::string>& strays) {
+// What could have been meant as an input is named first.
+std::string note_on(std::vector<std::string> strays) {
   constexpr std::size_t kNamed = 3;
+  std::ranges::stable_partition(strays, [](const std::string& name) {
+    return !name.starts_with('.') && !is_thumbnail(name) &&
+           (name.ends_with('/') || has_image_extension(name));
+  });
   const std::span<const std::string> named(strays.data(), std::min(strays.size(), kNamed));
   return fmt::format("Passed over {}: {}{}.", counted(strays.size(), "other file"), fmt::join(named, ", "),
                      strays.size() > kNamed ? " and more" : "");
@@ -205,7 +223,10 @@ Plan plan_fields(const std::vector<fs::path>& inputs, const BatchOptions& option
   const fs::path shared = shared_folder(listing.files);
 
   Plan plan;
-  for (const Group& group : group_files(listing.files, shared)) add_plate(group, options.channel, plan);
+  for (Group& group : group_files(listing.files, shared)) {
+    drop_projections(group, listing.strays);
+    add_plate(group, options.channel, plan);
+  }
   if (!listing.strays.empty()) plan.notes.push_back(note_on(listing.strays));
 
   std::vector<fs::path> files;

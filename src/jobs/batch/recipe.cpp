@@ -99,10 +99,10 @@ std::string format_recipe(const BatchOptions& all, const NucleiOptions& least, c
   const NucleiOptions& options = all.nuclei;
   const std::string automatic = fmt::format("\"{}\"", kAuto);
   std::string text = fmt::format(
-      "# Written by voxtide {}. Repeat the run with: voxtide nuclei IMAGES --recipe recipe.toml -o FOLDER\n"
+      "{} {}. Repeat the run with: voxtide nuclei IMAGES --recipe recipe.toml -o FOLDER\n"
       "# Lengths and sizes are in pixels. {} is chosen from the images; images.csv lists the choices.\n"
       "format = {}\njob = \"nuclei\"\n",
-      version(), automatic, kRecipeFormat);
+      batch::kRecipeStart, version(), automatic, kRecipeFormat);
   for (const NucleiParameter& parameter : nuclei_parameters()) {
     const auto& [given, low, high] =
         std::tie(options.*parameter.member, least.*parameter.member, most.*parameter.member);

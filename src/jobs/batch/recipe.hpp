@@ -4,6 +4,8 @@
 
 namespace voxtide::batch {
 
+constexpr std::string_view kRecipeStart = "# Written by voxtide";
+
 /// A short text that differs between any two recipes that measure differently.
 std::string fingerprint(const BatchOptions& options);
 

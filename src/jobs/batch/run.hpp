@@ -31,6 +31,9 @@ struct Run {
   Table objects_of(std::size_t field) const;
 };
 
+/// Whether a column of the objects is a length, an area or a volume.
+bool has_unit(std::string_view column);
+
 /// Writes objects.csv.
 void write_objects(const std::filesystem::path& path, const Run& run, const Context& context);
 

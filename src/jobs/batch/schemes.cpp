@@ -59,6 +59,8 @@ std::optional<int> whole_number(std::string_view text) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
+bool is_letter(unsigned char letter) { return std::isalpha(letter) != 0; }
+
 std::string without_zeros(const std::string& text) {
   const std::optional<int> number = whole_number(text);
   return number ? std::to_string(*number) : text;
@@ -70,7 +72,9 @@ Scheme::Scheme(std::string name, const std::string& pattern, bool is_guess)
     : name_(std::move(name)), is_guess_(is_guess), reads_folders_(pattern.find('/') != std::string::npos) {
   if (pattern.size() > kLongestPattern) reject("pattern is longer than {} letters", kLongestPattern);
   try {
-    expression_.assign(without_names(pattern, groups_), std::regex::icase);
+    const std::string plain = without_names(pattern, groups_);
+    any_case_.assign(plain, std::regex::icase);
+    if (!is_guess) as_written_.assign(plain);
   } catch (const std::regex_error& error) {
     reject("pattern is not a regular expression: {}", error.what());
   }
@@ -80,17 +84,29 @@ Scheme::Scheme(std::string name, const std::string& pattern, bool is_guess)
   if (has("row") != has("column")) reject("pattern must have both a row and a column, or neither");
 }
 
+// In any letter case, a pattern for a well would also find the "e1" of "Plate1".
+bool Scheme::search(const std::string& text, std::smatch& match) const {
+  if (!is_guess_ && std::regex_search(text, match, as_written_)) return true;
+  for (std::sregex_iterator next(text.begin(), text.end(), any_case_), end; next != end; ++next) {
+    match = *next;
+    const auto start = match[0].first;
+    const bool is_within_word = start != text.begin() && is_letter(start[-1]) && is_letter(*start);
+    if (!is_within_word) return true;
+  }
+  return false;
+}
+
 std::optional<NameParts> Scheme::read(const std::filesystem::path& file) const {
   const std::string text = reads_folders_ ? file : file.filename();
   std::smatch match;
-  if (!std::regex_search(text, match, expression_)) return std::nullopt;
+  if (!search(text, match)) return std::nullopt;
   std::map<std::string_view, std::string> found;
   std::string rest = text;
   for (std::size_t k = 1; k < groups_.size(); ++k) {
     if (!match[k].matched) continue;
     found[groups_[k]] = match.str(k);
     if (groups_[k] == "channel" || groups_[k] == "z")
-      rest.replace(match.position(k), match.length(k), match.length(k), '\0');
+      rest.replace(match[k].first - text.begin(), match.length(k), match.length(k), '\0');
   }
   std::erase(rest, '\0');
 

@@ -34,12 +34,15 @@ class Scheme {
   std::optional<NameParts> read(const std::filesystem::path& file) const;
 
  private:
+  bool search(const std::string& text, std::smatch& match) const;
+
   std::string name_;
   bool is_guess_;
   bool reads_folders_;
   /// The meaning of each group by its number, or nothing.
   std::vector<std::string_view> groups_{""};
-  std::regex expression_;
+  std::regex as_written_;
+  std::regex any_case_;
 };
 
 /// Those of the instruments, and last a bare well.

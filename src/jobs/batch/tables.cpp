@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <numeric>
 
 #include "cpu/parallel.hpp"
@@ -56,10 +58,12 @@ void add_well(Rows& rows, const Run& run, std::size_t begin, std::size_t end) {
   std::int64_t failed = 0;
   std::int64_t flagged = 0;
   std::int64_t count = 0;
+  std::set<std::string> units;
   for (std::size_t k = begin; k < end; ++k) {
     failed += run.places[k] ? 0 : 1;
     flagged += run.flags[k].empty() ? 0 : 1;
     count += run.results[k].count;
+    if (run.results[k].count > 0) units.insert(run.results[k].unit);
     const Table objects = run.objects_of(k);
     for (std::size_t c = 0; c < columns.size(); ++c) {
       if (!is_averaged(columns[c])) continue;
@@ -78,8 +82,10 @@ void add_well(Rows& rows, const Run& run, std::size_t begin, std::size_t end) {
   // A well that could not be read is not a well without cells.
   rows.add("count", failed == fields ? "" : std::to_string(count));
   rows.add("count_per_field", static_cast<double>(count) / static_cast<double>(fields - failed));
+  rows.add("unit", fmt::format("{}", fmt::join(units, " and ")));
   for (std::size_t c = 0; c < columns.size(); ++c) {
     if (!is_averaged(columns[c])) continue;
+    if (units.size() > 1 && has_unit(columns[c].name)) values[c].clear();
     rows.add("mean_" + columns[c].name, std::accumulate(values[c].begin(), values[c].end(), 0.0) /
                                             static_cast<double>(values[c].size()));
     rows.add<double>("median_" + columns[c].name, values[c].empty() ? NAN : median(values[c]));
@@ -88,6 +94,12 @@ void add_well(Rows& rows, const Run& run, std::size_t begin, std::size_t end) {
 }
 
 }  // namespace
+
+bool has_unit(std::string_view column) {
+  constexpr std::array kSizes{"area",        "volume",     "perimeter", "surface",   "major_axis",
+                              "middle_axis", "minor_axis", "feret_max", "ring_area", "ring_volume"};
+  return std::ranges::count(kSizes, column) > 0;
+}
 
 void write_objects(const std::filesystem::path& path, const Run& run, const Context& context) {
   const auto table_of = [&](std::size_t k, Table objects) {
