@@ -226,6 +226,26 @@ def test_results_beside_their_images_hide_none_and_add_none(voxtide, tmp_path, n
         write(tmp_path / "screen/all", {"plot.png": OTHER})
 
 
+def test_a_shell_may_name_the_thumbnails_too(voxtide, tmp_path):
+    names = ["P_A01_s1_w1.tif", "P_A01_s1_w1_thumb.tif"]
+    write(tmp_path, dict.fromkeys(names, NUCLEI))
+    for given in (names, names[1:]):
+        voxtide("nuclei", *given, "-o", "out")
+        assert [row["file"] for row in rows(tmp_path / "out/images.csv")] == given[:1]
+
+
+def test_a_channel_of_one_plane_does_not_fail_the_stacks(voxtide, tmp_path):
+    planes = {f"r01c01f01p0{z}-ch{c}.tiff": NUCLEI for z in (1, 2, 3) for c in (1, 3)}
+    write(tmp_path / "in", planes | {"r01c01f01p01-ch2.tiff": OTHER})
+    assert "number of planes: ch2." in voxtide("nuclei", "in", "-o", "out", "--channel", 1).stderr
+    assert {"volume", "intensity_mean_ch3"} < set(table(tmp_path / "out/objects.csv"))
+
+
+def test_a_channel_that_is_not_there_is_explained(voxtide, tmp_path):
+    write(tmp_path / "in", dict.fromkeys(["P_A01_s1_w2.tif"], NUCLEI))
+    assert "only channel is w2" in voxtide("nuclei", "in", "-o", "out", "--channel", "w1", status=1).stderr
+
+
 def test_a_pattern_finds_no_well_within_a_word(voxtide, tmp_path):
     names = ["Plate1_B02.tif", "Plate1_c03.tif", "Plate1_overview.tif"]
     write(tmp_path / "in", dict.fromkeys(names, NUCLEI))

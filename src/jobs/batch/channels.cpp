@@ -86,6 +86,10 @@ void choose_within(FieldImages& images, const std::string& own_name, const std::
   for (const Channel& channel : images.channels) names.push_back(channel.name);
   const bool is_own = !own_name.empty() && (io::lower_case(wanted) == io::lower_case(own_name) ||
                                             (names.size() == 1 && wanted == number_in(own_name)));
+  if (!is_own && !wanted.empty() && wanted != "0" && names == std::vector<std::string>{"0"}) {
+    throw UnclearChannel(fmt::format("channel is {}, but the only channel {}", wanted,
+                                     own_name.empty() ? "has no name" : "is " + own_name));
+  }
   images.nuclear = nuclear_channel(names, is_own ? "" : wanted, Numbering::by_place);
   if (names.size() == 1) images.channels[0].name.clear();
 }

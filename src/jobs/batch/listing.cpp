@@ -34,6 +34,19 @@ void keep_fields(std::vector<Listed>& images) {
   });
 }
 
+// A shell's `plate/*.tif` names them along with the fields.
+void drop_thumbnails(Listing& listing) {
+  const auto is_small = [](const Listed& file) { return file.error.empty() && is_thumbnail(file.path); };
+  if (std::ranges::none_of(listing.files,
+                           [&](const Listed& file) { return is_field(file) && !is_small(file); }))
+    return;
+  std::erase_if(listing.files, [&](const Listed& file) {
+    if (!is_small(file)) return false;
+    listing.strays.push_back(file.path.filename());
+    return true;
+  });
+}
+
 // All else in a folder, apart from the results of a run.
 std::set<fs::path> others_in(const fs::path& folder, const std::vector<Listed>& images) {
   const bool has_results = holds_results(folder);
@@ -139,6 +152,7 @@ bool is_thumbnail(const fs::path& file) {
 Listing list_inputs(const std::vector<fs::path>& inputs, std::span<const Scheme> schemes, bool is_strict) {
   Listing listing;
   for (const fs::path& input : inputs) append(listing, Lister(schemes, is_strict).input(input));
+  drop_thumbnails(listing);
   std::set<std::string> seen;
   std::erase_if(listing.files,
                 [&](const Listed& file) { return !seen.insert(whole_path(file.path)).second; });

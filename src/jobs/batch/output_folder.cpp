@@ -182,7 +182,10 @@ void OutputFolder::drop_unclaimed() {
 
 void OutputFolder::show(const fs::path& name) const {
   std::error_code error;
-  if (fs::exists(hidden_ / name, error)) fs::rename(hidden_ / name, folder_ / name, error);
+  if (!fs::exists(hidden_ / name, error) && !error) return;
+  // A rename over another file makes ext4 write the new one out, for thousands of files in turn.
+  remove_file(folder_ / name);
+  fs::rename(hidden_ / name, folder_ / name, error);
   if (error) throw FileError(folder_ / name, "cannot be replaced: " + error.message());
 }
 

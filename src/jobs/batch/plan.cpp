@@ -105,6 +105,26 @@ std::string missing_part(const Stacks& stacks, const Census& census, std::size_t
   return "";
 }
 
+// Such as bright field in one plane beside stacks, or the reverse. The nuclei cannot be measured in them.
+std::vector<std::string> drop_unlike_channels(Group& group, Census& census, const std::string& nuclear) {
+  const auto usual_planes = [&](const std::string& channel) {
+    return std::ranges::count_if(census.at(channel),
+                                 [&](const auto& plane) { return 2 * plane.second >= group.fields.size(); });
+  };
+  std::vector<std::string> unlike;
+  for (const auto& [channel, planes] : census) {
+    const auto [fewer, more] = std::minmax({usual_planes(channel), usual_planes(nuclear)});
+    if (fewer == 1 && more > 1) unlike.push_back(channel);
+  }
+  for (const std::string& channel : unlike) {
+    census.erase(channel);
+    for (auto& [place, stacks] : group.fields) {
+      if (stacks.contains(nuclear)) stacks.erase(channel);
+    }
+  }
+  return unlike;
+}
+
 FieldFiles field_of(const Stacks& stacks, const Plate& plate) {
   const auto nuclear = stacks.contains(plate.nuclear) ? stacks.find(plate.nuclear) : stacks.begin();
   const Listed& first = *nuclear->second.begin()->second.front();
@@ -151,7 +171,7 @@ std::string description(const Group& group, const Census& census, const Plan& pl
                      plate.nuclear);
 }
 
-void add_plate(const Group& group, const std::string& wanted_channel, Plan& plan) {
+void add_plate(Group& group, const std::string& wanted_channel, Plan& plan) {
   Census census;
   for (const auto& [place, stacks] : group.fields) {
     for (const auto& [channel, planes] : stacks) {
@@ -159,6 +179,7 @@ void add_plate(const Group& group, const std::string& wanted_channel, Plan& plan
     }
   }
   Plate& plate = plan.plates.emplace_back(Plate{.name = group.name, .begin = plan.fields.size()});
+  std::vector<std::string> unlike;
   if (census.size() > 1) {
     std::vector<std::string> channels;
     for (const auto& [channel, planes] : census) channels.push_back(channel);
@@ -167,6 +188,7 @@ void add_plate(const Group& group, const std::string& wanted_channel, Plan& plan
     } catch (const UnclearChannel& error) {
       throw UnclearChannel(fmt::format("in {}, {}", plate.name, error.what()));
     }
+    unlike = drop_unlike_channels(group, census, plate.nuclear);
   }
   for (const auto& [place, stacks] : group.fields) {
     FieldFiles& field = plan.fields.emplace_back(field_of(stacks, plate));
@@ -178,6 +200,9 @@ void add_plate(const Group& group, const std::string& wanted_channel, Plan& plan
   plate.end = plan.fields.size();
   if (group.scheme != nullptr) {
     plan.notes.push_back(description(group, census, plan));
+    if (!unlike.empty())
+      plan.notes.back() +=
+          fmt::format(" Not measured, for another number of planes: {}.", fmt::join(unlike, ", "));
   } else if (group.fields.size() > 1) {
     plan.notes.push_back(fmt::format(
         "Taking {} inputs as a field each. If their names give wells or channels, --pattern groups them.",

@@ -2,11 +2,11 @@
 
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <map>
 #include <set>
 
 #include "core/checks.hpp"
+#include "io/delimited.hpp"
 #include "voxtide/job_files.hpp"
 
 namespace voxtide {
@@ -19,15 +19,9 @@ std::optional<std::pair<dev_t, ino_t>> identity(const fs::path& path) {
   return std::pair(status.st_dev, status.st_ino);
 }
 
-// Results are often copied to file systems that ignore letter case.
-std::string folded(std::string name) {
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return name;
-}
-
 std::string stem_of(const fs::path& file) {
   const fs::path name = whole_path(file).stem();
-  return folded(name.extension()) == ".ome" ? name.stem() : name;
+  return io::lower_case(name.extension()) == ".ome" ? name.stem() : name;
 }
 
 }  // namespace
@@ -51,13 +45,14 @@ void write_hidden(const fs::path& hidden, const fs::path& output, const std::fun
 
 std::vector<std::string> result_names(const std::vector<fs::path>& files) {
   std::vector<std::string> names;
+  // Results are often copied to file systems that ignore letter case.
   std::multiset<std::string> stems;
-  for (const fs::path& file : files) stems.insert(folded(names.emplace_back(stem_of(file))));
+  for (const fs::path& file : files) stems.insert(io::lower_case(names.emplace_back(stem_of(file))));
   std::map<std::string, Index> uses;
   for (std::string& name : names) {
-    Index& number = uses[folded(name)];
+    Index& number = uses[io::lower_case(name)];
     if (number++ == 0) continue;
-    while (stems.contains(folded(fmt::format("{}_{}", name, number)))) ++number;
+    while (stems.contains(io::lower_case(fmt::format("{}_{}", name, number)))) ++number;
     name = fmt::format("{}_{}", name, number);
   }
   return names;
