@@ -13,6 +13,7 @@ the same way, `memory` is a cap such as "2G", and `tile` forces tiles of that si
 """
 
 from . import tomo
+from ._batch import Batch, nuclei_batch
 from ._core import DeviceArray, release_device_memory, use_vector_target, vector_targets
 from ._core import version as __version__
 from ._devices import Device, devices, to_device
@@ -44,9 +45,11 @@ from ._morphology import (
 )
 from ._nuclei import Nuclei, Sample, measure, nuclei, nuclei_diameter, sample_nuclei
 from ._regions import clear_border, distance, expand_labels, label, nearest, watershed
+from ._score import Score, score
 from ._tissue import TissueSample, sample_tissue, tissue_nuclei
 
 __all__ = [
+    "Batch",
     "Device",
     "DeviceArray",
     "EmSample",
@@ -56,6 +59,7 @@ __all__ = [
     "MeanShift",
     "Nuclei",
     "Sample",
+    "Score",
     "Segments",
     "TissueSample",
     "__version__",
@@ -84,6 +88,7 @@ __all__ = [
     "measure",
     "nearest",
     "nuclei",
+    "nuclei_batch",
     "nuclei_diameter",
     "opening_by_reconstruction",
     "read_seeds",
@@ -94,6 +99,7 @@ __all__ = [
     "sample_em",
     "sample_nuclei",
     "sample_tissue",
+    "score",
     "skeleton",
     "subtract_background",
     "threshold",
