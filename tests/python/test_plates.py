@@ -10,6 +10,7 @@ import tifffile
 from batch_support import contents, rows
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
+from test_ome_sets import write_set
 
 import voxtide as vt
 
@@ -275,6 +276,12 @@ def test_channels_within_a_file_are_all_measured(voxtide, tmp_path):
     voxtide("nuclei", "in", "-o", "by_place", "--channel", 1)
     assert rows(tmp_path / "by_place/objects.csv") == rows(tmp_path / "out/objects.csv")
     assert "GFP, Hoechst" in voxtide("nuclei", "in", "-o", "wrong", "--channel", "RFP", status=2).stderr
+
+
+def test_an_image_in_several_files_counts_once(voxtide, tmp_path):
+    write_set(tmp_path, "AB")
+    voxtide("nuclei", ".", "-o", "out")
+    assert [row["file"] for row in rows(tmp_path / "out/images.csv")] == ["A0.ome.tif", "B0.ome.tif"]
 
 
 def test_a_ring_lies_around_its_nucleus(voxtide, tmp_path):

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "io/delimited.hpp"
 #include "jobs/batch/output_folder.hpp"
 #include "jobs/common/paths.hpp"
 #include "voxtide/error.hpp"
@@ -44,6 +45,26 @@ void drop_thumbnails(Listing& listing) {
     if (!is_small(file)) return false;
     listing.strays.push_back(file.path.filename());
     return true;
+  });
+}
+
+// Any file of an OME-TIFF set gives the whole image.
+std::vector<fs::path> rest_of_set(const fs::path& file) {
+  if (io::lower_case(file.filename()).find(".ome") == std::string::npos) return {};
+  try {
+    return info(file).files;
+  } catch (const Error&) {
+    // It fails again in its turn, and is reported then.
+    return {};
+  }
+}
+
+void drop_repeats(std::vector<Listed>& files) {
+  std::set<std::string> seen;
+  std::erase_if(files, [&](const Listed& file) {
+    if (!seen.insert(whole_path(file.path)).second) return true;
+    for (const fs::path& member : rest_of_set(file.path)) seen.insert(whole_path(member));
+    return false;
   });
 }
 
@@ -153,9 +174,7 @@ Listing list_inputs(const std::vector<fs::path>& inputs, std::span<const Scheme>
   Listing listing;
   for (const fs::path& input : inputs) append(listing, Lister(schemes, is_strict).input(input));
   drop_thumbnails(listing);
-  std::set<std::string> seen;
-  std::erase_if(listing.files,
-                [&](const Listed& file) { return !seen.insert(whole_path(file.path)).second; });
+  drop_repeats(listing.files);
   return listing;
 }
 

@@ -6,8 +6,8 @@
 #include "io/delimited.hpp"
 #include "io/dicom.hpp"
 #include "io/seed_points.hpp"
-#include "voxtide/batch.hpp"
 #include "voxtide/fuzzy_job.hpp"
+#include "voxtide/job_files.hpp"
 
 namespace voxtide {
 namespace {
