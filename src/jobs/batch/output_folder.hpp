@@ -3,11 +3,15 @@
 #include <set>
 
 #include "jobs/batch/journal.hpp"
+#include "jobs/common/paths.hpp"
 
 namespace voxtide::batch {
 
 /// Whether a run has written to the folder, finished or not.
 bool holds_results(const std::filesystem::path& folder);
+
+/// Whether a run writes a file or folder of this name.
+bool is_result(const std::string& name);
 
 /// Within the output folder.
 std::filesystem::path labels_of(const std::string& result_name);
@@ -21,14 +25,16 @@ std::string stamp_of(const std::filesystem::path& file);
 /// moves at the end.
 class OutputFolder {
  public:
-  /// Throws InvalidArgument if a result would overwrite one of the fields.
-  OutputFolder(std::filesystem::path folder, const Plan& plan);
+  /// Throws InvalidArgument if a result would overwrite one of the fields, or a file that no run wrote.
+  OutputFolder(std::filesystem::path folder, const Plan& plan, const BatchOptions& options);
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
   ~OutputFolder();
 
   /// Where to write the result of this name.
   std::filesystem::path operator/(const std::filesystem::path& name) const { return hidden_ / name; }
+  /// Calls `writer`. A FileError then names the result, not its hidden place.
+  void write(const std::function<void()>& writer) const { write_hidden(hidden_, folder_, writer); }
   const Journal& journal() const { return journal_; }
   bool held_results() const { return held_finished_run_ || !journal_.earlier().empty(); }
 
