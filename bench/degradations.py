@@ -47,6 +47,15 @@ def blurred(image: Array, truth: Array) -> Pair:
     return vt.gaussian(image, radius / 6), truth
 
 
+def varied(image: Array, truth: Array) -> Pair:
+    """As with a fluorescent protein, each nucleus has a gain of its own: a tenth are below 0.4 and above 2.5."""
+    random = np.random.default_rng(0)
+    gains = random.lognormal(0, 0.7, int(truth.max()) + 1)[vt.expand_labels(truth)]
+    light = (image - np.median(image[truth == 0])) / contrast(image, truth)
+    stain = np.where(vt.dilate(truth > 0, 3), vt.gaussian(gains, 1), np.minimum(gains, 1))
+    return random.normal(33_000 + 400 * light * stain, 10).astype(np.uint16), truth
+
+
 def shaded(image: Array, truth: Array) -> Pair:
     """A glow as bright as the nuclei, under light that falls to a third in one corner."""
     y, x = np.ogrid[0 : 1 : 1j * image.shape[0], 0 : 1 : 1j * image.shape[1]]  # type: ignore[misc]
@@ -72,6 +81,7 @@ DEGRADATIONS: dict[str, Callable[[Array, Array], Pair]] = {
     "nuclei of 8 photons": noisy,
     "saturated": saturated,
     "out of focus": blurred,
+    "varied brightness": varied,
     "shaded": shaded,
     "hot pixels": hot_pixels,
     "rotated by 30 degrees": rotated,

@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "jobs/nuclei/kernels.hpp"
 #include "jobs/nuclei/passes.hpp"
 #include "ops/inputs.hpp"
@@ -22,7 +24,7 @@ class CpuPasses final : public Passes {
   }
 
   std::pair<Image, Image> classify(const Image& smooth, const Blocks& blocks, const Image& background,
-                                   const Image& peaks, const Levels& levels,
+                                   const Image& peaks, const Levels& levels, const Creases& creases,
                                    const Context& context) const override {
     Image mask(PixelType::boolean, smooth.shape());
     Image brightness(PixelType::uint8, smooth.shape());
@@ -31,9 +33,21 @@ class CpuPasses final : public Passes {
       Enlarger below(blocks, background.pixels<float>().data());
       Enlarger peak(blocks, peaks.pixels<float>().data());
       for (Index row = first; row < last; ++row) {
-        nuclei_kernels().classify(&smooth.pixels<float>()[row * width], below.row(row), peak.row(row), levels,
-                                  width, &mask.pixels<std::uint8_t>()[row * width],
-                                  &brightness.pixels<std::uint8_t>()[row * width]);
+        const Index y = row % blocks.full().ny;
+        const bool has_rows = y >= creases.down && y + creases.down < blocks.full().ny;
+        const float* grounds = below.row(row);
+        const float* tops = peak.row(row);
+        const Index margin = std::min<Index>(creases.across, width / 2);
+        const std::array<Index, 4> cuts{0, margin, margin < creases.across ? margin : width - margin, width};
+        for (int part = 0; part < 3; ++part) {
+          const Index x = cuts[part];
+          const Index i = row * width + x;
+          const Creases steps{has_rows ? static_cast<int>(creases.down * width) : 0,
+                              part == 1 ? creases.across : 0, creases.least, creases.unit};
+          nuclei_kernels().classify(smooth.pixels<float>().data() + i, grounds + x, tops + x, levels, steps,
+                                    cuts[part + 1] - x, mask.pixels<std::uint8_t>().data() + i,
+                                    brightness.pixels<std::uint8_t>().data() + i);
+        }
       }
     });
     return {std::move(mask), std::move(brightness)};
@@ -87,6 +101,36 @@ class CpuPasses final : public Passes {
         write_pixels(values.data(), end - begin, image.type(), pixel_at(image, row * width + begin));
       });
     });
+  }
+
+  Image enlarge_labels(const Blocks& blocks, const Image& cover, const Image& own, const Image& nearby,
+                       const Context& context) const override {
+    Image labels(PixelType::uint32, blocks.full().shape(own.rank()));
+    const Index width = blocks.full().nx;
+    const Index side = blocks.factors()[2];
+    parallel_for(context, blocks.full().rows(), blocks.rows_per_task(), [&](Index first, Index last) {
+      Enlarger enlarger(blocks, cover.pixels<float>().data());
+      for (Index row = first; row < last; ++row) {
+        const float* covers = enlarger.row(row);
+        const std::uint32_t* owns = &own.pixels<std::uint32_t>()[blocks.small_row(row) * blocks.small().nx];
+        const std::uint32_t* nears =
+            &nearby.pixels<std::uint32_t>()[blocks.small_row(row) * blocks.small().nx];
+        std::uint32_t* out = &labels.pixels<std::uint32_t>()[row * width];
+        for (Index begin = 0, end = 0; begin < blocks.small().nx; begin = end) {
+          const std::uint32_t label = owns[begin];
+          const std::uint32_t other = nears[begin];
+          while (end < blocks.small().nx && owns[end] == label && nears[end] == other) ++end;
+          for (Index x = begin * side, stop = std::min(end * side, width); x < stop; ++x)
+            out[x] = enlarged_label(covers[x], label, other);
+        }
+      }
+    });
+    return labels;
+  }
+
+  void copy_pixels(const std::vector<Index>& pairs, const Dense& source, Image& result) const override {
+    for (auto pair = pairs.begin(); pair != pairs.end(); pair += 2)
+      std::memcpy(pixel_at(result, pair[0]), source.at(pair[1]), size_of(result.type()));
   }
 
   void paste(const Image& labels, const Shape& origin, Image& whole) const override {

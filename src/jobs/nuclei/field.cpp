@@ -1,5 +1,7 @@
 #include <cmath>
+#include <cstring>
 
+#include "jobs/nuclei/statistics.hpp"
 #include "jobs/nuclei/steps.hpp"
 
 namespace voxtide::nuclei_job {
@@ -29,6 +31,28 @@ double Field::pixels_in_cube(double side) const {
     pixels *= std::clamp(side / aspect[axis], 1.0,
                          static_cast<double>(std::max<Index>(image.extent().lengths()[axis], 1)));
   return pixels;
+}
+
+BitImage pixels_above(const Field& field, double level, const Context& context) {
+  if (context.is_cpu()) return BitImage::between(field.image, level, INFINITY, context);
+  const Image words = gpu::download(gpu::BitImage::between(field.image, level, INFINITY, context).words());
+  BitImage bits(field.image.extent(), Fill::zeros);
+  const Index width = words.shape()[1];
+  for (Index row = 0; row < bits.extent().rows(); ++row)
+    std::memcpy(bits.row(row), &words.pixels<std::uint32_t>()[row * width], width * sizeof(std::uint32_t));
+  return bits;
+}
+
+std::vector<float> sample_bends(const Field& field) {
+  std::vector<Index> triples;
+  for (const Index i : sample_places(std::max<Index>(field.image.view().size() - 2, 0), kNoiseSamples))
+    triples.insert(triples.end(), {i, i + 1, i + 2});
+  const std::vector<double> values = values_at<double>(field.image, triples);
+  std::vector<float> bends{0};
+  for (auto row = values.begin(); row != values.end(); row += 3)
+    bends.push_back(static_cast<float>(std::abs((row[0] - row[1]) - (row[1] - row[2]))));
+  std::ranges::sort(bends);
+  return bends;
 }
 
 }  // namespace voxtide::nuclei_job

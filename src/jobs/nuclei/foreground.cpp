@@ -13,7 +13,6 @@
 namespace voxtide::nuclei_job {
 namespace {
 
-constexpr double kFloorInContrasts = 0.3;
 constexpr Index kBlockSamples = 16384;
 
 std::vector<float> sample_of(const Image& image, Index most) {
@@ -24,37 +23,47 @@ Image smoothed(const Image& image, const std::vector<double>& sigma, const Conte
   return blur(Dense::of(image), per_axis("sigma", sigma, image.rank(), 0), {PixelType::float32}, context);
 }
 
-// From the pixel at the centre of each block.
-Noise measure_noise(const Image& smooth, const Blocks& blocks, const Image& background, double object_level) {
+std::vector<Index> centres_of(const Blocks& blocks, std::vector<Index> places) {
   const Extent& full = blocks.full();
   const Factors& factors = blocks.factors();
   const Extent& small = blocks.small();
   const auto centre = [&](Index place, int axis, Index length) {
     return std::min(place * factors[axis] + factors[axis] / 2, length - 1);
   };
-  std::vector<Index> centres = sample_places(small.size(), kNoiseSamples);
-  const std::vector<float> below = values_at<float>(background, centres);
-  for (Index& block : centres) {
+  for (Index& block : places) {
     const Index row = centre(block / small.nx / small.ny, 0, full.nz) * full.ny +
                       centre(block / small.nx % small.ny, 1, full.ny);
     block = row * full.nx + centre(block % small.nx, 2, full.nx);
   }
-  std::vector<float> heights = values_at<float>(smooth, centres);
-  std::ranges::transform(heights, below, heights.begin(), std::minus<>());
+  return places;
+}
+
+Noise measure_noise(const Image& smooth, const Blocks& blocks, const Image& background, double object_level) {
+  const std::vector<Index> places = sample_places(background.size(), kNoiseSamples);
+  std::vector<float> heights = values_at<float>(smooth, centres_of(blocks, places));
+  std::ranges::transform(heights, values_at<float>(background, places), heights.begin(), std::minus<>());
   return background_noise(heights, object_level);
 }
 
-// The sizes of some second differences of the raw pixels.
-std::vector<float> sample_bends(const Field& field) {
-  std::vector<Index> triples;
-  for (const Index i : sample_places(std::max<Index>(field.image.view().size() - 2, 0), kNoiseSamples))
-    triples.insert(triples.end(), {i, i + 1, i + 2});
-  const std::vector<double> values = values_at<double>(field.image, triples);
-  std::vector<float> bends{0};
-  for (auto row = values.begin(); row != values.end(); row += 3)
-    bends.push_back(static_cast<float>(std::abs((row[0] - row[1]) - (row[1] - row[2]))));
-  std::ranges::sort(bends);
-  return bends;
+// Some of the sampled blocks that lie in objects.
+std::vector<Probe> probes_of(const Blocks& blocks, const Image& background, const std::vector<float>& heights,
+                             const std::vector<float>& peaks, const Levels& levels) {
+  const std::vector<Index> sampled = sample_places(background.size(), kBlockSamples);
+  std::vector<Index> inside;
+  for (Index k = 0; k < std::ssize(sampled); ++k) {
+    if (excess_of(heights[k], 0, peaks[k], levels) > 0) inside.push_back(k);
+  }
+  std::vector<Index> places;
+  std::vector<Probe> probes;
+  for (const Index k : sample_places(std::ssize(inside), 512)) {
+    places.push_back(sampled[inside[k]]);
+    probes.push_back({.level = level_under(peaks[inside[k]], levels)});
+  }
+  const std::vector<float> grounds = values_at<float>(background, places);
+  places = centres_of(blocks, std::move(places));
+  for (std::size_t k = 0; k < probes.size(); ++k)
+    probes[k] = {places[k], grounds[k] + levels.base, probes[k].level};
+  return probes;
 }
 
 // What white noise in the raw pixels leaves after the blur. Unlike a spread of values, it holds for noise
@@ -68,10 +77,10 @@ double blurred_pixel_noise(const std::vector<float>& bends, const Field& field, 
 }
 
 // Rounding turns a smooth background into stairs, as high as the least step between grey levels.
-double stair_height(const std::vector<float>& bends, const Image& background, const Context& context) {
+// In a dark image of integers, a patch that rounds up is no object either.
+double stair_height(const Field& field, const Image& background, const Context& context) {
   const ValueRange range = value_range("image", Dense::of(background), context);
-  const auto step = std::ranges::upper_bound(bends, 1e-5 * (range.high - range.low));
-  return std::min<double>(step == bends.end() ? 0 : *step, range.high - range.low);
+  return std::max(std::min(field.grey_step, range.high - range.low), field.is_of_integers ? 0.7 : 0);
 }
 
 // How much the background typically changes over the ball's radius. An opening falls short by about that much
@@ -108,6 +117,18 @@ std::vector<float> peaks_of_objects(const std::vector<float>& heights, const std
     if (excess_of(heights[i], 0, peaks[i], levels) > 0) found.push_back(peaks[i] - levels.base);
   }
   return found;
+}
+
+// The height of a rather dim nucleus. Pixels count by their light, so that wide haze counts for little, but
+// only up to a cap, so that glare does too.
+double dim_contrast(std::vector<float> peaks) {
+  std::ranges::sort(peaks);
+  const float cap = peaks[(peaks.size() - 1) * 9 / 10];
+  std::vector<double> sums(peaks.size());
+  double sum = 0;
+  for (std::size_t k = 0; k < peaks.size(); ++k)
+    sums[k] = sum += std::clamp(peaks[k], 0.0F, std::max(cap, 0.0F));
+  return peaks[std::ranges::lower_bound(sums, 0.3 * sum) - sums.begin()];
 }
 
 // Smoothing leaves a ridge along a step in the background, such as a well's edge or a seam. Where the
@@ -150,11 +171,13 @@ Image find_background(const Image& image, const std::vector<double>& radius, Ste
   return enlarge(blocks, small, PixelType::float32, context);
 }
 
-Foreground find_foreground(const Field& field, NucleiOptions& options, const Context& context) {
+Foreground find_foreground(const Field& field, NucleiOptions& options, Faint faint, const Context& context) {
   const double radius = *options.diameter / 2;
   const auto fraction = static_cast<float>(*options.peak_fraction);
-  const Image smooth = blur(field.image, field.across(*options.smoothing), {PixelType::float32, field.offset},
-                            context.part(0, 0.5));
+  const bool is_smoothing_free = !options.smoothing;
+  choose(options.smoothing, std::max(radius / 13, 0.6));
+  Image smooth = blur(field.image, field.across(*options.smoothing), {PixelType::float32, field.offset},
+                      context.part(0, 0.5));
 
   const Context middle = context.part(0.5, 0.5);
   const Blocks blocks = field.blocks(std::max(radius / 3, 2.0));
@@ -171,15 +194,13 @@ Foreground find_foreground(const Field& field, NucleiOptions& options, const Con
   const double uneven = shading(background, blocks.small(), in_blocks(*options.ball_radius).back());
   std::vector<double> reach = in_blocks(0.6 * radius);
   // A microscope smears each nucleus along z, and its dim tails must see its peak.
-  if (field.rank() == 3) reach[0] = std::max(reach[0], 1.0) + (field.aspect[0] > 1.5 ? 0.5 : 0);
+  if (field.rank() == 3)
+    reach[0] = std::max(reach[0], 1.0) + (field.aspect[0] > 1.5 * field.aspect[2] ? 0.5 : 0);
   const Image peaks = dilate(smoothed(heights, in_blocks(0.15 * radius), middle), reach, {}, middle);
 
-  // In a dark image of integers, a patch that rounds up is no object either.
-  const double rounding =
-      std::max(stair_height(bends, background, middle), is_float(field.image.type()) ? 0 : 0.7);
+  const double rounding = stair_height(field, background, middle);
   const double noise_floor = std::max(noise.floor(), rounding) + 1.3 * uneven;
   const double lowered_floor = std::max(0.6 * noise_floor, rounding);
-  Foreground foreground{.noise_floor = noise_floor};
   const std::vector<float> some_peaks = sample_of(peaks, kBlockSamples);
   const auto objects_above = [&](double least) {
     return peaks_of_objects(
@@ -191,20 +212,36 @@ Foreground find_foreground(const Field& field, NucleiOptions& options, const Con
   // likely too.
   const bool occupied = std::ssize(found) * 200 > std::ssize(some_heights);
   if (occupied) found = objects_above(lowered_floor);
-  if (!found.empty()) foreground.contrast = quantile<float>(found, 0.3);
-  const double needed =
-      occupied ? std::clamp(fraction * foreground.contrast, lowered_floor, noise_floor) : noise_floor;
-  choose(options.floor, std::max(needed, kFloorInContrasts * foreground.contrast));
+  const double contrast = found.empty() ? 0 : dim_contrast(found);
+  // Noise that reaches a nucleus's edge frays it, and falls as the blur grows.
+  const double wanted = std::min(*options.smoothing * noise.floor() / (0.3 * contrast), radius / 6);
+  if (is_smoothing_free && contrast > 0 && wanted > 1.2 * *options.smoothing) {
+    smooth = Image();
+    options.smoothing.reset();
+    choose(options.smoothing, wanted);
+    return find_foreground(field, options, faint, context.part(0.5, 1));
+  }
+  const double needed = occupied ? std::clamp(fraction * contrast, lowered_floor, noise_floor) : noise_floor;
+  choose(options.floor, std::max(needed, (faint == Faint::included ? 0.1 : 0.25) * contrast));
 
-  std::tie(foreground.mask, foreground.brightness) = Passes::of(context).classify(
-      smooth, blocks, background, peaks, {noise.level, fraction, static_cast<float>(*options.floor)},
-      context.part(0.5, 1));
-  return foreground;
+  const Levels levels{noise.level, fraction, static_cast<float>(*options.floor)};
+  const Creases creases =
+      *options.valley_weight > 0
+          ? measure_creases(smooth, field, radius,
+                            probes_of(blocks, background, some_heights, some_peaks, levels))
+          : Creases{};
+  auto [mask, brightness] =
+      Passes::of(context).classify(smooth, blocks, background, peaks, levels, creases, context.part(0.5, 1));
+  return {std::move(mask),
+          std::move(brightness),
+          {std::move(heights), blocks.factors(), {}, noise.level, contrast},
+          noise_floor};
 }
 
 Image tidy_mask(Image mask, const Field& field, const NucleiOptions& options, const Context& context) {
   if (*options.max_hole_size >= 1)
-    mask = fill_holes(mask, {.max_size = static_cast<Index>(*options.max_hole_size)}, context.part(0, 0.5));
+    mask = fill_holes(mask, {.max_size = static_cast<Index>(*options.max_hole_size / field.pixels_in_bin)},
+                      context.part(0, 0.5));
   if (*options.opening_radius < 1) return mask;
   const std::vector<double> radius = field.along_axes(*options.opening_radius);
   mask = erode(mask, radius, {}, context.part(0.5, 0.75));

@@ -22,7 +22,8 @@ class GpuPasses final : public Passes {
   }
 
   std::pair<Image, Image> classify(const Image& smooth, const Blocks& blocks, const Image& background,
-                                   const Image& peaks, const Levels& levels, const Context&) const override {
+                                   const Image& peaks, const Levels& levels, const Creases& creases,
+                                   const Context&) const override {
     Image mask = gpu::new_image(PixelType::boolean, smooth.shape());
     Image brightness = gpu::new_image(PixelType::uint8, smooth.shape());
     gpu::launch(kernels::classify_pixels{.smooth = smooth,
@@ -32,6 +33,7 @@ class GpuPasses final : public Passes {
                                          .small = gpu::int3(blocks.small()),
                                          .factors = gpu::int3(blocks.factors()),
                                          .levels = levels,
+                                         .creases = creases,
                                          .mask = mask,
                                          .brightness = brightness},
                 smooth.size());
@@ -79,6 +81,31 @@ class GpuPasses final : public Passes {
     gpu::launch(
         kernels::fill_outside_mask{.mask = mask, .value = value, .image = image, .count = image.size()},
         image.size(), gpu::for_reals(image.type()));
+  }
+
+  Image enlarge_labels(const Blocks& blocks, const Image& cover, const Image& own, const Image& nearby,
+                       const Context&) const override {
+    Image labels = gpu::new_image(PixelType::uint32, blocks.full().shape(own.rank()));
+    gpu::launch(kernels::enlarge_binned_labels{.cover = cover,
+                                               .own = own,
+                                               .nearby = nearby,
+                                               .small = gpu::int3(blocks.small()),
+                                               .factors = gpu::int3(blocks.factors()),
+                                               .extent = gpu::int3(blocks.full()),
+                                               .labels = labels},
+                labels.size());
+    return labels;
+  }
+
+  void copy_pixels(const std::vector<Index>& pairs, const Dense& source, Image& result) const override {
+    const Image places = gpu::upload_array(std::vector<std::int32_t>(pairs.begin(), pairs.end()));
+    const Index count = std::ssize(pairs) / 2;
+    gpu::launch(kernels::copy_some_pixels{.pairs = places,
+                                          .source = source.view(),
+                                          .bytes = size_of(result.type()),
+                                          .result = result,
+                                          .count = count},
+                count);
   }
 
   void paste(const Image& labels, const Shape& origin, Image& whole) const override {

@@ -13,14 +13,19 @@ KERNEL lift_background(GLOBAL float* background, GLOBAL const float* rise, float
 }
 
 KERNEL classify_pixels(GLOBAL const float* smooth, Int3 extent, GLOBAL const float* background,
-                       GLOBAL const float* peaks, Int3 small, Int3 factors, Levels levels, GLOBAL uchar* mask,
-                       GLOBAL uchar* brightness) {
+                       GLOBAL const float* peaks, Int3 small, Int3 factors, Levels levels, Creases creases,
+                       GLOBAL uchar* mask, GLOBAL uchar* brightness) {
   const int i = item_index();
   if (i >= size_of(extent)) return;
-  const Corners corners = corners_of(place_of(i, extent), factors, small);
+  const Int3 place = place_of(i, extent);
+  const Corners corners = corners_of(place, factors, small);
   const float peak = enlarged(peaks, corners);
-  const float excess = excess_of(smooth[i], enlarged(background, corners), peak, levels);
-  mask[i] = excess > 0;
+  const float ground = enlarged(background, corners);
+  const float excess = excess_of(smooth[i], ground, peak, levels);
+  const int down = place.y >= creases.down && place.y + creases.down < extent.y ? creases.down * extent.x : 0;
+  const int across = place.x >= creases.across && place.x + creases.across < extent.x ? creases.across : 0;
+  mask[i] = excess > 0 && !is_crease(bend_at(smooth + i, down, across, creases.unit),
+                                     smooth[i] - ground - levels.base, peak - levels.base, creases);
   brightness[i] = excess > 0 ? brightness_of(excess, peak, levels) : 0;
 }
 
@@ -47,4 +52,21 @@ KERNEL renumber_labels(GLOBAL const uint* table, GLOBAL uint* labels, int count)
 KERNEL fill_outside_mask(GLOBAL const uchar* mask, Real value, RESULT(image), int count) {
   const int i = item_index();
   if (i < count && mask[i] == 0) write_real(TYPED(image), i, value);
+}
+
+KERNEL enlarge_binned_labels(GLOBAL const float* cover, GLOBAL const uint* own, GLOBAL const uint* nearby,
+                             Int3 small, Int3 factors, Int3 extent, GLOBAL uint* labels) {
+  const int i = item_index();
+  if (i >= size_of(extent)) return;
+  const Int3 place = place_of(i, extent);
+  const int block = index_of(at(place.z / factors.z, place.y / factors.y, place.x / factors.x), small);
+  labels[i] = enlarged_label(enlarged(cover, corners_of(place, factors, small)), own[block], nearby[block]);
+}
+
+KERNEL copy_some_pixels(GLOBAL const int* pairs, GLOBAL const uchar* source, int bytes, GLOBAL uchar* result,
+                        int count) {
+  const int i = item_index();
+  if (i >= count) return;
+  for (int k = 0; k < bytes; ++k)
+    result[(ulong)pairs[2 * i] * bytes + k] = source[(ulong)pairs[2 * i + 1] * bytes + k];
 }

@@ -1,8 +1,7 @@
 #include "voxtide/nuclei.hpp"
 
-#include <cmath>
-
-#include "jobs/common/rows.hpp"
+#include "jobs/nuclei/binned.hpp"
+#include "jobs/nuclei/limits.hpp"
 #include "jobs/nuclei/padding.hpp"
 #include "jobs/nuclei/passes.hpp"
 #include "jobs/nuclei/steps.hpp"
@@ -64,71 +63,96 @@ bool is_scaled_by_mask(const NucleiOptions& options) {
   return options.lower && options.ball_radius && !options.diameter;
 }
 
-Image segment(const Field& field, NucleiOptions& options, const Context& context) {
-  Foreground foreground;
-  if (is_scaled_by_mask(options)) {
-    foreground.mask = published_mask(field, options, context.part(0, 0.4));
-    choose(options.diameter,
-           diameter_in_mask(foreground.mask, field, context.part(0.4, 0.4)).value_or(kUsualDiameter));
-    choose_sizes(options, field);
-  } else {
-    choose_scale(field, options, context);
-    foreground = options.lower ? Foreground{published_mask(field, options, context.part(0, 0.4))}
-                               : find_foreground(field, options, context.part(0, 0.4));
-  }
-  foreground.mask = tidy_mask(std::move(foreground.mask), field, options, context.part(0.4, 0.5));
-  return split(std::move(foreground), field, options, context.part(0.5, 1));
+Image label_foreground(Foreground foreground, const Field& field, const NucleiOptions& options,
+                       const Context& context) {
+  foreground.mask = tidy_mask(std::move(foreground.mask), field, options, context.part(0, 0.15));
+  return split(std::move(foreground), field, options, context.part(0.15, 1));
 }
 
-// An image, checked and where the context runs, and the part of it that is searched for nuclei.
+Image segment_published(const Field& field, NucleiOptions& options, const Context& context) {
+  if (!is_scaled_by_mask(options)) choose_scale(field, options, context);
+  Image mask = published_mask(field, options, context.part(0, 0.4));
+  if (!options.diameter)
+    choose(options.diameter, diameter_in_mask(mask, field, context.part(0.4, 0.4)).value_or(kUsualDiameter));
+  choose_sizes(options, field);
+  return label_foreground({std::move(mask)}, field, options, context.part(0.4, 1));
+}
+
+struct Segmented {
+  Image labels;
+  std::optional<Heights> heights;
+};
+
+Segmented segment_pixels(const Field& field, NucleiOptions& options, const Context& context) {
+  Foreground foreground = find_foreground(field, options, Faint::included, context.part(0, 0.4));
+  Heights heights = std::move(foreground.heights);
+  return {label_foreground(std::move(foreground), field, options, context.part(0.4, 1)), std::move(heights)};
+}
+
+Segmented segment(const Field& field, NucleiOptions& options, const Context& context) {
+  if (options.lower) return {segment_published(field, options, context)};
+  choose_scale(field, options, context);
+  // Bins must be about as fine as the blur.
+  const double bin =
+      bin_for(std::min(*options.diameter / 2, 14 * options.smoothing.value_or(kLargestRadius)));
+  if (bin == 1) return segment_pixels(field, options, context);
+  const Blocks bins = field.blocks(bin);
+  const Binned binned(field, bins, context.part(0, 0.2));
+  Segmented found = segment_pixels(binned.field(), options, context.part(0.2, 0.7));
+  found.labels = binned.enlarge_labels(found.labels, context.part(0.7, 1));
+  for (int axis = 0; axis < 3; ++axis) found.heights->factors[axis] *= bins.factors()[axis];
+  return found;
+}
+
+// An image, checked and where the context runs, and the pixels in which nuclei are sought.
 class Input {
  public:
   Input(const ImageView& image, const NucleiOptions& options, const Context& context)
       : grey_(grey_image(image, options, context)) {
     require_grey("image", grey_.view());
-    offset_ = moderate_range("image", grey_, context).low;
+    ValueRange range = moderate_range("image", grey_, context);
+    offset_ = range.low;
     aspect_ = aspect_of(options.spacing, grey_.view().rank());
-    if (is_empty() || options.lower) return;
-    part_ = Unpadded::find(field(), context);
-    if (!part_) return;
-    recorded_.emplace(Dense::of(part_->pixels));
-    offset_ = finite_range("image", *recorded_, context).low;
+    if (is_empty()) return;
+    if (auto part = options.lower ? std::nullopt : Unpadded::find(field(), context)) {
+      origin_ = part->origin;
+      mended_.emplace(std::move(part->pixels));
+      range = finite_range("image", *mended_, context);
+      offset_ = range.low;
+    }
+    const std::vector<float> bends = sample_bends(field());
+    const auto step = std::ranges::upper_bound(bends, 1e-5 * (range.high - range.low));
+    grey_step_ = step == bends.end() ? 0 : *step;
+    // Whoever asks for smaller objects than are ever chosen may mean single pixels.
+    if (options.lower || options.diameter.value_or(kUsualDiameter) < 2 * kLeastRadius) return;
+    if (auto pixels = without_hot_pixels(field(), range.high, context)) mended_.emplace(std::move(*pixels));
   }
 
   const ImageView& grey() const { return grey_.view(); }
   bool is_empty() const { return grey().size() == 0; }
-  Field field() const { return {recorded_ ? *recorded_ : grey_, offset_, aspect_}; }
+  Field field() const {
+    return {mended_ ? *mended_ : grey_, offset_, aspect_, 1, grey_step_, !is_float(grey_.type())};
+  }
 
-  Image labels(NucleiOptions& options, const Context& context) const {
-    if (is_empty()) return new_image(PixelType::uint32, grey_.shape(), context);
-    Image found = segment(field(), options, context);
-    return part_ ? part_->pad(found, grey_.shape(), context) : std::move(found);
+  Segmented find(NucleiOptions& options, const Context& context) const {
+    if (is_empty()) return {new_image(PixelType::uint32, grey_.shape(), context)};
+    Segmented found = segment(field(), options, context);
+    if (found.labels.shape() == grey_.shape()) return found;
+    Image whole = new_image(PixelType::uint32, grey_.shape(), context, Fill::zeros);
+    Passes::of(context).paste(found.labels, origin_, whole);
+    std::ranges::copy_backward(origin_, found.heights->origin.end());
+    return {std::move(whole), std::move(found.heights)};
   }
 
  private:
   Dense grey_;
   double offset_ = 0;
+  double grey_step_ = 0;
   PerAxis aspect_{};
-  std::optional<Unpadded> part_;
-  std::optional<Dense> recorded_;
+  // Without padding and hot pixels, if there are any, and where that part begins.
+  std::optional<Dense> mended_;
+  Shape origin_;
 };
-
-// Drops the objects outside the limits from the table and the labels, and closes the gaps in the numbering.
-void apply_limits(Nuclei& found, const Context& context) {
-  const NucleiOptions& options = found.parameters;
-  const int rank = found.labels.rank();
-  const PerAxis spacing = checked_spacing(options.spacing, rank);
-  const auto& sizes = found.table.values<double>(rank == 2 ? "area" : "volume");
-  const auto& on_border = found.table.values<std::uint8_t>("touches_border");
-  const std::vector<std::uint32_t> renumbered = keep_objects(found.table, [&](std::size_t row) {
-    const double pixels = std::round(sizes[row] / (spacing[0] * spacing[1] * spacing[2]));
-    const bool is_dropped = on_border[row] != 0 ? options.exclude_border || pixels < options.min_border_size
-                                                : pixels < options.min_size;
-    return !is_dropped && pixels <= options.max_size.value_or(pixels);
-  });
-  if (found.table.rows() + 1 == std::ssize(renumbered)) return;
-  Passes::of(context).renumber(renumbered, found.labels, context);
-}
 
 }  // namespace
 
@@ -137,9 +161,10 @@ Nuclei nuclei(const ImageView& image, const NucleiOptions& options, const Contex
   return dispatch(context, {}, [&] {
     const Input input(image, options, context.part(0, 0));
     Nuclei found{.parameters = options};
-    found.labels = input.labels(found.parameters, context.part(0, 0.85));
+    Segmented segmented = input.find(found.parameters, context.part(0, 0.85));
+    found.labels = std::move(segmented.labels);
     found.table = measure(found.labels, {{input.grey(), ""}}, {options.spacing}, context.part(0.85, 1));
-    apply_limits(found, context.part(1, 1));
+    apply_limits(found, segmented.heights, context.part(1, 1));
     if (image.device() == nullptr) found.labels = to_host(std::move(found.labels));
     return found;
   });

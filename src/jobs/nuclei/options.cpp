@@ -82,17 +82,18 @@ void choose(std::optional<double>& option, double value) {
 
 void choose_sizes(NucleiOptions& options, const Field& field) {
   const double radius = *options.diameter / 2;
+  const double pixels = field.pixels_in_cube(radius) * field.pixels_in_bin;
   const bool published = options.lower.has_value();
-  choose(options.ball_radius, 3.5 * radius);
-  choose(options.smoothing, published ? 0 : std::max(radius / 13, 0.6));
-  choose(options.max_hole_size, published ? 0 : 0.5 * field.pixels_in_cube(radius));
-  choose(options.opening_radius, published ? 0 : radius / 4);
+  choose(options.ball_radius, 3.2 * radius);
+  if (published) choose(options.smoothing, 0);
+  choose(options.max_hole_size, published ? 0 : 1.2 * pixels);
+  choose(options.opening_radius, published ? 0 : radius / 6);
   choose(options.distance_smoothing, radius / 6.5);
-  choose(options.split_depth, 0.06 * radius);
+  choose(options.split_depth, (published ? 0.06 : 0.11) * radius);
   // A hot pixel spreads to fewer pixels than this.
   constexpr double kSpeck = 10;
   const bool size_given = options.min_size.has_value();
-  const double smallest = published ? 0 : std::max(0.5 * field.pixels_in_cube(radius), kSpeck);
+  const double smallest = published ? 0 : std::max(0.6 * pixels, kSpeck);
   // Whoever asks for objects below the usual least size wants the small ones.
   choose(options.min_size, options.max_size && *options.max_size < 2 * smallest
                                ? std::min(smallest, *options.max_size / 4)
@@ -101,7 +102,7 @@ void choose_sizes(NucleiOptions& options, const Field& field) {
   choose(options.min_border_size,
          published ? 0 : std::min(std::max(0.4 * *options.min_size, kSpeck), *options.min_size));
   if (published) return;
-  choose(options.peak_fraction, 0.45);
+  choose(options.peak_fraction, 0.46);
   choose(options.valley_weight, 0.28);
 }
 

@@ -1,7 +1,6 @@
 #include "jobs/nuclei/padding.hpp"
 
 #include <cmath>
-#include <cstring>
 
 #include "jobs/nuclei/passes.hpp"
 #include "jobs/nuclei/statistics.hpp"
@@ -23,26 +22,27 @@ bool has_empty_corner(const Field& field) {
   return std::ranges::count(corners, field.offset) > 0;
 }
 
-// In the CPU's memory.
-BitImage recorded_pixels(const Field& field, const Context& context) {
-  if (context.is_cpu()) return BitImage::between(field.image, field.offset, INFINITY, context);
-  const Image words =
-      gpu::download(gpu::BitImage::between(field.image, field.offset, INFINITY, context).words());
-  BitImage bits(field.image.extent(), Fill::zeros);
-  const Index width = words.shape()[1];
-  for (Index row = 0; row < bits.extent().rows(); ++row)
-    std::memcpy(bits.row(row), &words.pixels<std::uint32_t>()[row * width], width * sizeof(std::uint32_t));
-  return bits;
+// Whether the left ends of a block's rows lie mostly on straight lines, as no round object's do.
+bool has_straight_sides(const std::vector<Index>& begins, const Box& box) {
+  const Index step = box.length(1) / 12;
+  if (std::min(box.length(1), box.length(2)) < 150) return false;
+  Index straight = 0;
+  for (Index y = step; y + step < std::ssize(begins); ++y)
+    straight += std::abs(begins[y - step] - 2 * begins[y] + begins[y + step]) <= 1 ? 1 : 0;
+  return 2 * straight > std::ssize(begins);
 }
 
-// A picture in its margin is one large block, nearly a box. Objects on a black background are not: an ellipse
-// fills 0.79 of its box.
+// A picture in its margin is one large block, nearly a box or else a turned one. Objects on a black
+// background are not: an ellipse fills 0.79 of its box.
 std::optional<Box> recorded_box(const BitImage& recorded, Index& pixels) {
   const Extent& extent = recorded.extent();
   Box box{extent.lengths(), {}};
   Index runs = 0;
+  std::vector<Index> begins;
   for (Index row = 0; row < extent.rows() && runs <= 2 * extent.rows(); ++row) {
+    const Index before = runs;
     recorded.for_each_run(row, [&](Index begin, Index end) {
+      if (runs == before) begins.push_back(begin);
       const Box run{{row / extent.ny, row % extent.ny, begin},
                     {row / extent.ny + 1, row % extent.ny + 1, end}};
       for (int axis = 0; axis < 3; ++axis) {
@@ -55,7 +55,8 @@ std::optional<Box> recorded_box(const BitImage& recorded, Index& pixels) {
   }
   const bool has_margin =
       100 * (extent.size() - pixels) > std::min(extent.size(), 50 * std::min(extent.ny, extent.nx));
-  const bool is_block = 3 * pixels > extent.size() && 100 * pixels > 82 * box.size() &&
+  const bool is_block = 3 * pixels > extent.size() &&
+                        (100 * pixels > 82 * box.size() || has_straight_sides(begins, box)) &&
                         10 * runs <= 11 * box.length(0) * box.length(1);
   return has_margin && is_block ? std::optional(box) : std::nullopt;
 }
@@ -73,7 +74,7 @@ void fill_corners(Image& pixels, double empty, const Context& context) {
 std::optional<Unpadded> Unpadded::find(const Field& field, const Context& context) {
   if (!has_empty_corner(field)) return std::nullopt;
   Index recorded = 0;
-  const std::optional<Box> box = recorded_box(recorded_pixels(field, context), recorded);
+  const std::optional<Box> box = recorded_box(pixels_above(field, field.offset, context), recorded);
   if (!box) return std::nullopt;
   const Shape origin(box->begin.end() - field.rank(), box->begin.end());
   const Shape shape = Extent{box->length(0), box->length(1), box->length(2)}.shape(field.rank());
@@ -83,12 +84,6 @@ std::optional<Unpadded> Unpadded::find(const Field& field, const Context& contex
   if (range.low == range.high) return std::nullopt;
   if (recorded < box->size()) fill_corners(part.pixels, field.offset, context);
   return part;
-}
-
-Image Unpadded::pad(const Image& labels, const Shape& shape, const Context& context) const {
-  Image whole = new_image(labels.type(), shape, context, Fill::zeros);
-  Passes::of(context).paste(labels, origin, whole);
-  return whole;
 }
 
 }  // namespace voxtide::nuclei_job

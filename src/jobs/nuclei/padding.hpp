@@ -13,9 +13,6 @@ struct Unpadded {
 
   /// No value for an image without padding.
   static std::optional<Unpadded> find(const Field& field, const Context& context);
-
-  /// Labels of `pixels`, back in an image of the given shape.
-  Image pad(const Image& labels, const Shape& shape, const Context& context) const;
 };
 
 }  // namespace voxtide::nuclei_job

@@ -21,7 +21,7 @@ class Passes {
 
   /// The background and the peaks are in blocks. Gives the mask and the brightness.
   virtual std::pair<Image, Image> classify(const Image& smooth, const Blocks& blocks, const Image& background,
-                                           const Image& peaks, const Levels& levels,
+                                           const Image& peaks, const Levels& levels, const Creases& creases,
                                            const Context&) const = 0;
 
   /// The block means of `weighted_depth`.
@@ -37,6 +37,13 @@ class Passes {
 
   /// Sets the pixels outside the mask, in an image of any grey type.
   virtual void fill_outside(const Image& mask, double value, Image& image, const Context&) const = 0;
+
+  /// The image of `enlarged_label`, from three images in blocks.
+  virtual Image enlarge_labels(const Blocks& blocks, const Image& cover, const Image& own,
+                               const Image& nearby, const Context&) const = 0;
+
+  /// result[to] = source[from] for each pair (to, from), in images of any one type.
+  virtual void copy_pixels(const std::vector<Index>& pairs, const Dense& source, Image& result) const = 0;
 
   /// Writes `labels` into `whole`, from `origin` on.
   virtual void paste(const Image& labels, const Shape& origin, Image& whole) const = 0;

@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include "jobs/nuclei/binned.hpp"
+#include "jobs/nuclei/limits.hpp"
 #include "jobs/nuclei/passes.hpp"
 #include "jobs/nuclei/statistics.hpp"
 #include "jobs/nuclei/steps.hpp"
@@ -8,6 +10,7 @@
 #include "voxtide/convert.hpp"
 #include "voxtide/filters.hpp"
 #include "voxtide/labels.hpp"
+#include "voxtide/measure.hpp"
 #include "voxtide/morphology.hpp"
 #include "voxtide/threshold.hpp"
 
@@ -18,10 +21,10 @@ namespace {
 
 constexpr double kOverviewPixels = 160'000;
 constexpr double kSamplePixels = 280'000;
-constexpr double kSampleRadius = 10;  // Larger nuclei are binned down to about this.
-constexpr double kLeastRadius = 2.5;
+constexpr double kGrainRadius = 3.5;  // Noise makes objects of up to this.
 constexpr double kSmallRadius = 6;
-constexpr Index kFew = 16;
+constexpr double kLargeRadius = 18;
+constexpr Index kFew = 24;
 
 // The side of the cube that holds about this many pixels.
 double side_holding(const Field& field, double pixels) {
@@ -29,27 +32,6 @@ double side_holding(const Field& field, double pixels) {
   while (side < 1e7 && field.pixels_in_cube(side * 1.05) <= pixels) side *= 1.05;
   return side;
 }
-
-// An image of block means as a field of its own.
-class Binned {
- public:
-  Binned(const Field& source, const Blocks& blocks, const Context& context)
-      : pixels_(shrink(blocks, source.image, source.offset, context)) {
-    for (int axis = 0; axis < 3; ++axis)
-      aspect_[axis] = source.aspect[axis] * static_cast<double>(blocks.factors()[axis]);
-    unit_ = std::min(aspect_[1], aspect_[2]);
-    for (double& value : aspect_) value /= unit_;
-  }
-
-  Field field() const { return {pixels_, 0, aspect_}; }
-  // The size of its pixels in the source's.
-  double unit() const { return unit_; }
-
- private:
-  Dense pixels_;
-  PerAxis aspect_{};
-  double unit_ = 1;
-};
 
 double share_of_border(const Image& mask) {
   Index pixels = 0;
@@ -64,17 +46,25 @@ double share_of_border(const Image& mask) {
 struct Trial {
   double radius;
   Index objects = 0;
-  // Groups of touching objects, counted only where the objects are few.
-  Index clumps = 0;
-  double contrast = 0;
   // Whether the objects stand well above the noise, and are larger than its grain.
   bool clear = false;
   // The share of the objects that lies just above the threshold. Shading has much more than nuclei have.
   double softness = 0;
-  // The share of the border that the objects cover, where they are few.
+  // The share of the border that the objects cover.
   double on_border = 0;
   // The median value of the objects, above the least of the image.
   double level = 0;
+  // The pixels of the sample, of its objects, and of those that look like nuclei.
+  double searched = 0;
+  double covered = 0;
+  double shapely = 0;
+};
+
+struct Sample {
+  Trial trial;
+  Image labels;
+  Image mask;
+  Spacing spacing;
 };
 
 class ScaleSearch {
@@ -89,29 +79,33 @@ class ScaleSearch {
 
   double rough_radius() const { return rough_radius_; }
 
-  Trial settle(double radius) const {
-    Trial trial{radius};
-    for (int round = 0; round < 6; ++round) {
-      const double before = trial.radius;
-      trial = segment_sample(before);
+  // With `is_finer`, the trial is described whatever its radius.
+  Trial settle(double radius, bool is_finer) const {
+    for (int round = 1;; ++round) {
+      Sample sample = segment_sample(radius);
+      Trial& trial = sample.trial;
       // Growth is followed further: a scale that is too small cuts textured nuclei into pieces.
-      if (trial.radius > 0.75 * before && trial.radius < 1.15 * before) break;
+      if (round == 6 || (trial.radius > 0.75 * radius && trial.radius < 1.15 * radius)) {
+        if (trial.objects > 0 && (is_finer || trial.radius >= kLargeRadius)) describe(sample);
+        return trial;
+      }
+      radius = trial.radius;
     }
-    return trial;
   }
 
  private:
   void survey() {
     const Binned overview(field_, overview_blocks_, context_);
-    const Field small = overview.field();
+    const Field& small = overview.field();
+    const double unit = std::min(small.aspect[1], small.aspect[2]);
     // An opening removes hot pixels, unless binning has already diluted them.
-    const std::vector<double> speck = small.along_axes(overview.unit() <= 3 ? 1 : 0);
+    const std::vector<double> speck = small.along_axes(unit <= 3 ? unit : 0);
     const Dense opened(dilate(erode(small.image.view(), speck, {}, context_), speck, {}, context_));
-    Image heights = blur(opened, small.across(1), {PixelType::float32}, context_);
+    Image heights = blur(opened, small.across(unit), {PixelType::float32}, context_);
     const double wide =
         std::max(32.0, static_cast<double>(std::min(small.image.extent().ny, small.image.extent().nx)) / 7);
     Passes::of(context_).subtract(
-        heights, find_background(heights, small.along_axes(wide), Steps::shown, context_), context_);
+        heights, find_background(heights, small.along_axes(wide * unit), Steps::shown, context_), context_);
     // On a device these bins would need float64, which the job otherwise does without.
     const Image on_host = to_device(heights, on_cpu(context_));
     const Histogram spread = histogram(on_host, {4096}, on_cpu(context_));
@@ -123,8 +117,7 @@ class ScaleSearch {
       level = std::max(level, noise.level + noise.floor());
     mask_ = fill_holes(binarize(heights, {level}, context_), {}, context_);
     const std::optional<Depth> depth = typical_depth(label(mask_, {}, context_), mask_, small, context_);
-    rough_radius_ =
-        depth ? std::clamp(depth->radius * overview.unit(), kLeastRadius, kLargestRadius) : kSmallRadius;
+    rough_radius_ = depth ? std::clamp(depth->radius, kLeastRadius, kLargestRadius) : kSmallRadius;
   }
 
   // The box of this side with the most foreground in the overview, among boxes a quarter of a side apart.
@@ -151,21 +144,20 @@ class ScaleSearch {
     return field_.image.view().crop(origin, {size.end() - field_.rank(), size.end()});
   }
 
-  Trial segment_sample(double radius) const {
-    const double bin = std::max(std::floor(radius / kSampleRadius), 1.0);
+  Sample segment_sample(double radius) const {
+    const double bin = bin_for(radius);
     const Dense box = placed(
         "image", busiest_box(side_holding(field_, kSamplePixels * field_.pixels_in_cube(bin))), context_);
-    const Field part{box, field_.offset, field_.aspect};
+    const Field part = field_.showing(box, field_.offset);
     const Binned sample(part, part.blocks(bin), context_);
-    const Field field = sample.field();
-    NucleiOptions options{.diameter = 2 * radius / sample.unit()};
+    const Field& field = sample.field();
+    NucleiOptions options{.diameter = 2 * radius};
     choose_sizes(options, field);
-    Foreground foreground = find_foreground(field, options, context_);
+    Foreground foreground = find_foreground(field, options, Faint::left_out, context_);
     Trial trial{.radius = radius,
-                .contrast = foreground.contrast,
-                .clear = foreground.contrast > 2 * foreground.noise_floor && radius > 3.5};
+                .clear = foreground.heights.contrast > 2 * foreground.noise_floor && radius > kGrainRadius};
     foreground.mask = tidy_mask(std::move(foreground.mask), field, options, context_);
-    const Image mask = copy(foreground.mask, context_);
+    Image mask = copy(foreground.mask, context_);
     const std::vector<Index> inside = sample_within(mask, kNoiseSamples);
     if (!inside.empty()) {
       std::vector<float> values = values_at<float>(field.image, inside);
@@ -174,16 +166,27 @@ class ScaleSearch {
       trial.level = quantile<float>(values, 0.5);
       trial.softness = static_cast<double>(soft) / static_cast<double>(inside.size());
     }
-    if (const auto depth =
-            typical_depth(split(std::move(foreground), field, options, context_), mask, field, context_)) {
-      trial.radius = std::clamp(depth->radius * sample.unit(), kLeastRadius, kLargestRadius);
+    Image labels = split(std::move(foreground), field, options, context_);
+    if (const auto depth = typical_depth(labels, mask, field, context_)) {
+      trial.radius = std::clamp(depth->radius, kLeastRadius, kLargestRadius);
       // Anything thinner is noise.
-      trial.objects = depth->radius > 2 ? depth->objects : 0;
-      if (trial.objects > kFew) return trial;
-      trial.clumps = typical_depth(label(mask, {}, context_), mask, field, context_)->objects;
-      trial.on_border = share_of_border(mask);
+      trial.objects = depth->radius > 2 * bin ? depth->objects : 0;
     }
-    return trial;
+    return {trial, std::move(labels), std::move(mask), field.spacing()};
+  }
+
+  void describe(Sample& sample) const {
+    Trial& trial = sample.trial;
+    const Table table = measure(sample.labels, {}, {sample.spacing}, context_);
+    const std::vector<Looks> looks = looks_of(table, sample.spacing, 2 * trial.radius);
+    const auto& sizes = table.values<double>(field_.rank() == 2 ? "area" : "volume");
+    for (std::size_t row = 0; row < sizes.size(); ++row) {
+      trial.covered += sizes[row];
+      if (!looks[row].is_thin && !looks[row].is_ragged) trial.shapely += sizes[row];
+    }
+    trial.searched = static_cast<double>(sample.labels.size());
+    for (const double side : sample.spacing) trial.searched *= side;
+    if (trial.objects <= kFew) trial.on_border = share_of_border(sample.mask);
   }
 
   const Field& field_;
@@ -193,26 +196,34 @@ class ScaleSearch {
   double rough_radius_ = 0;
 };
 
+// Shapely objects fill much of a colony. A nucleus falls into ragged pieces, or into spots that cover little.
+bool are_colonies(const Trial& coarse, const Trial& fine) {
+  const bool is_plain = fine.clear && fine.shapely > 0.85 * fine.covered;
+  return fine.radius > kGrainRadius && fine.radius < coarse.radius / 2 &&
+         fine.objects >= 5 * coarse.objects && fine.shapely > 0.65 * fine.covered &&
+         fine.shapely > (is_plain ? 0.2 : 0.33) * std::min(coarse.covered, fine.searched);
+}
+
 }  // namespace
 
 std::optional<double> estimate_diameter(const Field& field, const Context& context) {
   const ScaleSearch search(field, context);
-  const Trial found = search.settle(search.rough_radius());
+  const Trial found = search.settle(search.rough_radius(), false);
   const auto diameter = [](const Trial& trial) {
     return trial.objects > 0 ? std::optional(2 * trial.radius) : std::nullopt;
   };
-  if (found.objects > kFew || found.radius < 3 * kSmallRadius) return diameter(found);
+  if (found.radius < kLargeRadius || (found.objects > kFew && 2 * found.shapely > found.covered))
+    return diameter(found);
 
-  // A few large objects may be uneven lighting, colonies whose nuclei are much smaller, or glaring debris.
-  const Trial finer = search.settle(kSmallRadius);
+  // Large objects that are few or shapeless may be uneven lighting, colonies, or glaring debris.
+  const Trial finer = search.settle(kSmallRadius, true);
   const auto side = static_cast<double>(std::min(field.image.extent().ny, field.image.extent().nx));
   const bool shading =
-      found.objects == 0 || (found.radius > side / 5 && (found.softness > 0.15 || found.on_border > 0.3));
-  const bool colonies = finer.objects >= std::max(80 * found.clumps, 25 * found.objects) &&
-                        finer.contrast >= 0.25 * found.contrast;
-  const bool debris = finer.objects >= 10 * found.objects && finer.level < 0.1 * found.level;
+      found.objects == 0 || (found.radius > side / 5 &&
+                             (found.softness > (finer.objects > 0 ? 0.25 : 0.15) || found.on_border > 0.3));
+  const bool debris = finer.clear && finer.objects >= 10 * found.objects && finer.level < 0.1 * found.level;
   return diameter(
-      finer.radius < found.radius / 3 && (shading || (finer.clear && (colonies || debris))) ? finer : found);
+      (finer.radius < found.radius / 3 && (shading || debris)) || are_colonies(found, finer) ? finer : found);
 }
 
 }  // namespace voxtide::nuclei_job

@@ -11,11 +11,13 @@ namespace voxtide::HWY_NAMESPACE {
 namespace {
 
 // Plain loops, which the compiler vectorises for each target.
-void classify(const float* values, const float* background, const float* peak, Levels levels, Index count,
-              std::uint8_t* HWY_RESTRICT mask, std::uint8_t* HWY_RESTRICT brightness) {
+void classify(const float* values, const float* background, const float* peak, Levels levels, Creases creases,
+              Index count, std::uint8_t* HWY_RESTRICT mask, std::uint8_t* HWY_RESTRICT brightness) {
   for (Index x = 0; x < count; ++x) {
     const float excess = excess_of(values[x], background[x], peak[x], levels);
-    mask[x] = excess > 0 ? 1 : 0;
+    const bool is_cut = is_crease(bend_at(values + x, creases.down, creases.across, creases.unit),
+                                  values[x] - background[x] - levels.base, peak[x] - levels.base, creases);
+    mask[x] = excess > 0 && !is_cut ? 1 : 0;
     brightness[x] = brightness_of(excess, peak[x], levels);
   }
 }
