@@ -48,7 +48,7 @@ def blurred(image: Array, truth: Array) -> Pair:
 
 
 def varied(image: Array, truth: Array) -> Pair:
-    """As with a fluorescent protein, each nucleus has a gain of its own: a tenth are below 0.4 and above 2.5."""
+    """As with a fluorescent protein, each nucleus has its own gain: a tenth below 0.4, a tenth above 2.5."""
     random = np.random.default_rng(0)
     gains = random.lognormal(0, 0.7, int(truth.max()) + 1)[vt.expand_labels(truth)]
     light = (image - np.median(image[truth == 0])) / contrast(image, truth)

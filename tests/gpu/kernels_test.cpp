@@ -142,13 +142,14 @@ TEST(Kernels, Nuclei) {
   for (Index i = 0; i < field.size(); ++i) {
     if (i % 44 < 2 || i % 44 + i / 44 < 5) field[i] = 0;
   }
+  field[20 * 44 + 20] = 60'000;
   const Image image = field.as(uint16);
   const Index all = nuclei(image, {.diameter = 8}).table.rows();
   const NucleiOptions inner{.diameter = 8, .exclude_border = true};
   const NucleiOptions published{
       .ball_radius = 5, .lower = 400, .max_hole_size = 0, .min_size = 1e3, .min_border_size = 1e3};
   EXPECT_GT(all, 1);
-  for (const NucleiOptions& options : {inner, published})
+  for (const NucleiOptions& options : {inner, published, NucleiOptions{.diameter = 40}})
     expect_as_on_cpu([&](const Context& context) { return nuclei(image, options, context).labels; });
 }
 

@@ -1,8 +1,10 @@
-#include "voxtide/nuclei.hpp"
+#include <random>
+
 #include "reference/operations.hpp"
 #include "support/testing.hpp"
 #include "voxtide/batch.hpp"
 #include "voxtide/io.hpp"
+#include "voxtide/nuclei.hpp"
 #include "voxtide/samples.hpp"
 
 namespace voxtide::test {
@@ -19,6 +21,24 @@ TEST(Nuclei, GivesOneAnswerOnEveryBackend) {
       EXPECT_TRUE(found.table == expected.table);
       EXPECT_TRUE(found.parameters == expected.parameters);
       EXPECT_EQ(nuclei_diameter(sample.image, options, context), expected.parameters.diameter);
+    });
+  }
+}
+
+TEST(Nuclei, GivesOneAnswerWithBinsHotPixelsAndNoise) {
+  for (const double diameter : {14, 64}) {
+    Grid field = sample_nuclei({.height = 301, .width = 410, .count = 12, .diameter = diameter}).image.view();
+    std::mt19937 random(1);
+    for (Index i = 0; i < field.size(); ++i)
+      field[i] = i % 1009 == 0 ? 60'000 : field[i] + static_cast<double>(random() % 1500);
+    const Image image = field.as(PixelType::uint16);
+    const Nuclei expected = nuclei(image);
+    EXPECT_NEAR(*expected.parameters.diameter, diameter, 0.25 * diameter);
+    EXPECT_TRUE(same(nuclei(image, expected.parameters).labels, expected.labels));
+    on_every_backend([&](const Context& context) {
+      const Nuclei found = nuclei(image, {}, context);
+      EXPECT_TRUE(same(found.labels, expected.labels));
+      EXPECT_TRUE(found.parameters == expected.parameters);
     });
   }
 }

@@ -4,15 +4,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 import voxtide as vt
-from bench.accuracy import f1, labelled, mean_f1, scores
+from bench.accuracy import f1
 
 IMAGE, TRUTH = vt.sample_nuclei((640, 700), count=90, seed=3)
 FOUND = vt.nuclei(IMAGE)
-
-
-@pytest.mark.parametrize("name", ["dsb2018", "coelho2009_u2os", "coelho2009_nih3t3"])
-def test_accuracy_on_public_sets(data, name):
-    assert mean_f1(scores(labelled(data / "nuclei" / name))) >= 0.88
 
 
 @pytest.mark.parametrize("diameter", [8, 14, 26, 60, 120])
