@@ -56,6 +56,21 @@ def varied(image: Array, truth: Array) -> Pair:
     return random.normal(33_000 + 400 * light * stain, 10).astype(np.uint16), truth
 
 
+def with_nucleoli(image: Array, truth: Array) -> Pair:
+    """Two dark spots in each nucleus, of 0.3 times its radius."""
+    random = np.random.default_rng(0)
+    light = np.ones(image.shape)
+    for label, box in enumerate(ndimage.find_objects(truth), 1):
+        if box is None:
+            continue
+        depth = vt.distance(truth[box] == label, border=True)
+        y, x = np.indices(depth.shape)
+        for row, column in random.choice(np.argwhere(depth >= 0.4 * depth.max()), 2):
+            light[box][np.hypot(y - row, x - column) < 0.3 * depth.max()] = 0.3
+    background = np.median(image[truth == 0])
+    return background + (image - background) * vt.gaussian(light, 1), truth
+
+
 def shaded(image: Array, truth: Array) -> Pair:
     """A glow as bright as the nuclei, under light that falls to a third in one corner."""
     y, x = np.ogrid[0 : 1 : 1j * image.shape[0], 0 : 1 : 1j * image.shape[1]]  # type: ignore[misc]
@@ -82,6 +97,7 @@ DEGRADATIONS: dict[str, Callable[[Array, Array], Pair]] = {
     "saturated": saturated,
     "out of focus": blurred,
     "varied brightness": varied,
+    "dark nucleoli": with_nucleoli,
     "shaded": shaded,
     "hot pixels": hot_pixels,
     "rotated by 30 degrees": rotated,

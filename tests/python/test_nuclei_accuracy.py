@@ -18,7 +18,7 @@ def recorded(light, blur=1.0):
 
 @pytest.mark.parametrize("name", SETS)
 def test_accuracy_on_public_sets(data, name):
-    assert mean_f1(scores(labelled(data / "nuclei" / name))) >= 0.91
+    assert mean_f1(scores(labelled(data / "nuclei" / name))) >= 0.92
 
 
 @pytest.mark.parametrize("version", DEGRADATIONS)
@@ -49,6 +49,14 @@ def test_faint_nuclei_are_kept_but_halos_and_fibres_are_not():
     light[(abs(down + 32) < 3) & (abs(across) < 25)] = 0.17
     light[(abs(np.hypot(down, across) - 20) < 4) & (across > 0) & (y > 320) & (x < 160)] = 0.17
     assert f1(vt.nuclei(recorded(light)).labels, truth) == 1
+
+
+def test_glare_among_sharp_nuclei_is_dropped():
+    y, x = np.mgrid[:400, :400]
+    is_clear = np.hypot(y - 200, x - 200) > 60
+    truth = vt.label((np.hypot(y % 80 - 40, x % 80 - 40) < 14) & is_clear)
+    glare = 2 * np.exp(-((np.hypot(y - 200, x - 200) / 26) ** 2))
+    assert f1(vt.nuclei(recorded((truth > 0) + glare)).labels, truth) == 1
 
 
 def test_hot_pixels_change_nothing_but_are_still_measured():

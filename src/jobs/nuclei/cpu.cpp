@@ -42,8 +42,9 @@ class CpuPasses final : public Passes {
         for (int part = 0; part < 3; ++part) {
           const Index x = cuts[part];
           const Index i = row * width + x;
-          const Creases steps{has_rows ? static_cast<int>(creases.down * width) : 0,
-                              part == 1 ? creases.across : 0, creases.least, creases.unit};
+          const int is_inner = has_rows && part == 1 ? 1 : 0;
+          const Creases steps{is_inner * static_cast<int>(creases.down * width), is_inner * creases.across,
+                              creases.least, creases.unit};
           nuclei_kernels().classify(smooth.pixels<float>().data() + i, grounds + x, tops + x, levels, steps,
                                     cuts[part + 1] - x, mask.pixels<std::uint8_t>().data() + i,
                                     brightness.pixels<std::uint8_t>().data() + i);

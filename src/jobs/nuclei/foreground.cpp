@@ -196,7 +196,7 @@ Foreground find_foreground(const Field& field, NucleiOptions& options, Faint fai
   // A microscope smears each nucleus along z, and its dim tails must see its peak.
   if (field.rank() == 3)
     reach[0] = std::max(reach[0], 1.0) + (field.aspect[0] > 1.5 * field.aspect[2] ? 0.5 : 0);
-  const Image peaks = dilate(smoothed(heights, in_blocks(0.15 * radius), middle), reach, {}, middle);
+  const Image peaks = dilate(smoothed(heights, in_blocks(0.18 * radius), middle), reach, {}, middle);
 
   const double rounding = stair_height(field, background, middle);
   const double noise_floor = std::max(noise.floor(), rounding) + 1.3 * uneven;

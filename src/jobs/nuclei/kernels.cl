@@ -22,8 +22,10 @@ KERNEL classify_pixels(GLOBAL const float* smooth, Int3 extent, GLOBAL const flo
   const float peak = enlarged(peaks, corners);
   const float ground = enlarged(background, corners);
   const float excess = excess_of(smooth[i], ground, peak, levels);
-  const int down = place.y >= creases.down && place.y + creases.down < extent.y ? creases.down * extent.x : 0;
-  const int across = place.x >= creases.across && place.x + creases.across < extent.x ? creases.across : 0;
+  const int is_inner = place.y >= creases.down && place.y + creases.down < extent.y &&
+                       place.x >= creases.across && place.x + creases.across < extent.x;
+  const int down = is_inner * creases.down * extent.x;
+  const int across = is_inner * creases.across;
   mask[i] = excess > 0 && !is_crease(bend_at(smooth + i, down, across, creases.unit),
                                      smooth[i] - ground - levels.base, peak - levels.base, creases);
   brightness[i] = excess > 0 ? brightness_of(excess, peak, levels) : 0;

@@ -84,7 +84,7 @@ void choose_sizes(NucleiOptions& options, const Field& field) {
   const double radius = *options.diameter / 2;
   const double pixels = field.pixels_in_cube(radius) * field.pixels_in_bin;
   const bool published = options.lower.has_value();
-  choose(options.ball_radius, 3.2 * radius);
+  choose(options.ball_radius, (published ? 3.5 : 3.2) * radius);
   if (published) choose(options.smoothing, 0);
   choose(options.max_hole_size, published ? 0 : 1.2 * pixels);
   choose(options.opening_radius, published ? 0 : radius / 6);

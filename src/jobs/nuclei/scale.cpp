@@ -24,6 +24,9 @@ constexpr double kSamplePixels = 280'000;
 constexpr double kGrainRadius = 3.5;  // Noise makes objects of up to this.
 constexpr double kSmallRadius = 6;
 constexpr double kLargeRadius = 18;
+constexpr double kSoft = 0.25;
+constexpr double kMuchBorder = 0.3;
+constexpr double kCropSide = 400;
 constexpr Index kFew = 24;
 
 // The side of the cube that holds about this many pixels.
@@ -91,6 +94,16 @@ class ScaleSearch {
       }
       radius = trial.radius;
     }
+  }
+
+  // A nucleus that fills a crop is wider than the survey's ball, which leaves only its spots.
+  std::optional<Trial> filling_nucleus(double side) const {
+    Sample sample = segment_sample(side / 3);
+    const Trial& trial = sample.trial;
+    if (trial.objects != 1 || trial.radius < side / 5 || trial.softness > kSoft) return std::nullopt;
+    describe(sample);
+    return trial.on_border < kMuchBorder && trial.shapely > trial.searched / 5 ? std::optional(trial)
+                                                                               : std::nullopt;
   }
 
  private:
@@ -212,15 +225,20 @@ std::optional<double> estimate_diameter(const Field& field, const Context& conte
   const auto diameter = [](const Trial& trial) {
     return trial.objects > 0 ? std::optional(2 * trial.radius) : std::nullopt;
   };
+  const auto side = static_cast<double>(std::min(field.image.extent().ny, field.image.extent().nx));
+  if (field.rank() == 2 && side < kCropSide && found.objects > 0 && found.objects < 3 * kFew &&
+      found.radius < side / 15) {
+    const std::optional<Trial> whole = search.filling_nucleus(side);
+    if (whole && !are_colonies(*whole, search.settle(found.radius, true))) return diameter(*whole);
+  }
   if (found.radius < kLargeRadius || (found.objects > kFew && 2 * found.shapely > found.covered))
     return diameter(found);
 
   // Large objects that are few or shapeless may be uneven lighting, colonies, or glaring debris.
   const Trial finer = search.settle(kSmallRadius, true);
-  const auto side = static_cast<double>(std::min(field.image.extent().ny, field.image.extent().nx));
-  const bool shading =
-      found.objects == 0 || (found.radius > side / 5 &&
-                             (found.softness > (finer.objects > 0 ? 0.25 : 0.15) || found.on_border > 0.3));
+  const bool shading = found.objects == 0 ||
+                       (found.radius > side / 5 && (found.softness > (finer.objects > 0 ? kSoft : 0.15) ||
+                                                    found.on_border > kMuchBorder));
   const bool debris = finer.clear && finer.objects >= 10 * found.objects && finer.level < 0.1 * found.level;
   return diameter(
       (finer.radius < found.radius / 3 && (shading || debris)) || are_colonies(found, finer) ? finer : found);
