@@ -226,7 +226,7 @@ Foreground find_foreground(const Field& field, NucleiOptions& options, Faint fai
 
   const Levels levels{noise.level, fraction, static_cast<float>(*options.floor)};
   const Creases creases =
-      *options.valley_weight > 0
+      *options.valley_weight > 0 && field.image.extent().nz == 1
           ? measure_creases(smooth, field, radius,
                             probes_of(blocks, background, some_heights, some_peaks, levels))
           : Creases{};

@@ -61,8 +61,11 @@ std::optional<Image> without_hot_pixels(const Field& field, double greatest, con
     pairs.insert(pairs.end(), {suspects[k], places[k * kRing + order[3]]});
   }
   if (pairs.empty()) return std::nullopt;
-  Image mended = copy(field.image, context);
-  Passes::of(context).copy_pixels(pairs, field.image, mended);
+  const Dense source = field.image.type() == PixelType::float64
+                           ? Dense(shrink(field.blocks(0), field.image, field.offset, context))
+                           : Dense::of(field.image);
+  Image mended = copy(source, context);
+  Passes::of(context).copy_pixels(pairs, source, mended);
   return mended;
 }
 

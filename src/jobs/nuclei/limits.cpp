@@ -75,7 +75,9 @@ void flag_glare(const Table& table, const Heights& heights, const PerAxis& spaci
                 std::vector<bool>& flags) {
   if (table.rows() < 10) return;
   std::vector<float> usual = sharpness_of(sample_places(table.rows(), 64), table, heights, spacing, diameter);
-  const float least = 0.55F * quantile<float>(usual, 0.5);
+  const float typical = quantile<float>(usual, 0.5);
+  // Where nuclei are crowded or blurred, a soft edge says nothing.
+  if (typical < 0.5F) return;
   const auto& widths = table.values<double>("minor_axis");
   std::vector<Index> large;
   for (Index row = 0; row < table.rows(); ++row) {
@@ -83,7 +85,7 @@ void flag_glare(const Table& table, const Heights& heights, const PerAxis& spaci
   }
   const std::vector<float> shares = sharpness_of(large, table, heights, spacing, diameter);
   for (std::size_t k = 0; k < large.size(); ++k) {
-    if (shares[k] < least) flags[large[k]] = true;
+    if (shares[k] < 0.55F * typical) flags[large[k]] = true;
   }
 }
 
@@ -103,7 +105,9 @@ std::vector<bool> find_haze(const Nuclei& found, const Heights& heights, const P
     const double limit = (is_thin && is_ragged ? 1 : 0.35) * heights.contrast;
     is_haze[row] = (is_thin || is_ragged) && at_centroids[row] - heights.base < limit;
   }
-  if (rank == 2) flag_glare(found.table, heights, spacing, *found.parameters.diameter * finest, is_haze);
+  // The blocks are too coarse to show the edges of small nuclei.
+  if (rank == 2 && *found.parameters.diameter >= 20)
+    flag_glare(found.table, heights, spacing, *found.parameters.diameter * finest, is_haze);
   return is_haze;
 }
 

@@ -125,7 +125,10 @@ class Input {
     grey_step_ = step == bends.end() ? 0 : *step;
     // Whoever asks for smaller objects than are ever chosen may mean single pixels.
     if (options.lower || options.diameter.value_or(kUsualDiameter) < 2 * kLeastRadius) return;
-    if (auto pixels = without_hot_pixels(field(), range.high, context)) mended_.emplace(std::move(*pixels));
+    std::optional<Image> pixels = without_hot_pixels(field(), range.high, context);
+    if (!pixels) return;
+    if (pixels->type() != grey_.type()) offset_ = 0;
+    mended_.emplace(std::move(*pixels));
   }
 
   const ImageView& grey() const { return grey_.view(); }

@@ -211,10 +211,12 @@ class ScaleSearch {
 
 // Shapely objects fill much of a colony. A nucleus falls into ragged pieces, or into spots that cover little.
 bool are_colonies(const Trial& coarse, const Trial& fine) {
-  const bool is_plain = fine.clear && fine.shapely > 0.85 * fine.covered;
+  const bool is_no_nucleus = 2 * coarse.shapely < coarse.covered || fine.objects > 80 * coarse.objects;
+  const bool is_plain = fine.shapely > 0.85 * fine.covered && (fine.clear || is_no_nucleus);
+  const double least_cover = !is_plain ? 0.33 : is_no_nucleus ? 0.12 : 0.2;
   return fine.radius > kGrainRadius && fine.radius < coarse.radius / 2 &&
          fine.objects >= 5 * coarse.objects && fine.shapely > 0.65 * fine.covered &&
-         fine.shapely > (is_plain ? 0.2 : 0.33) * std::min(coarse.covered, fine.searched);
+         fine.shapely > least_cover * std::min(coarse.covered, fine.searched);
 }
 
 }  // namespace

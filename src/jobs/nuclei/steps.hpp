@@ -47,7 +47,8 @@ BitImage pixels_above(const Field& field, double level, const Context& context);
 /// The sizes of some second differences of the pixels, in order.
 std::vector<float> sample_bends(const Field& field);
 
-/// A copy in which each hot pixel has a neighbour's value. No value for an image without any.
+/// A copy in which each hot pixel has a neighbour's value. No value for an image without any. To save
+/// memory, float64 becomes float32, less the offset.
 std::optional<Image> without_hot_pixels(const Field& field, double greatest, const Context& context);
 
 /// Gives an option this value unless it has one.
