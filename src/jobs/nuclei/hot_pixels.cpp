@@ -45,7 +45,8 @@ std::optional<Image> without_hot_pixels(const Field& field, double greatest, con
   std::vector<double> sample =
       values_at<double>(field.image, sample_places(extent.size(), 2 * kNoiseSamples));
   const double usual = quantile<double>(sample, 0.99) - field.offset;
-  if (greatest <= field.offset + 2 * usual) return std::nullopt;
+  // The blur copes with milder ones, and most images are spared the search.
+  if (greatest <= field.offset + 3 * usual) return std::nullopt;
 
   const std::vector<Index> suspects = lone_pixels(pixels_above(field, field.offset + 2 * usual, context));
   const std::vector<double> values = values_at<double>(field.image, suspects);
