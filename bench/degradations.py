@@ -47,6 +47,30 @@ def blurred(image: Array, truth: Array) -> Pair:
     return vt.gaussian(image, radius / 6), truth
 
 
+def varied(image: Array, truth: Array) -> Pair:
+    """As with a fluorescent protein, each nucleus has its own gain: a tenth below 0.4, a tenth above 2.5."""
+    random = np.random.default_rng(0)
+    gains = random.lognormal(0, 0.7, int(truth.max()) + 1)[vt.expand_labels(truth)]
+    light = (image - np.median(image[truth == 0])) / contrast(image, truth)
+    stain = np.where(vt.dilate(truth > 0, 3), vt.gaussian(gains, 1), np.minimum(gains, 1))
+    return random.normal(33_000 + 400 * light * stain, 10).astype(np.uint16), truth
+
+
+def with_nucleoli(image: Array, truth: Array) -> Pair:
+    """Two dark spots in each nucleus, of 0.3 times its radius."""
+    random = np.random.default_rng(0)
+    light = np.ones(image.shape)
+    for label, box in enumerate(ndimage.find_objects(truth), 1):
+        if box is None:
+            continue
+        depth = vt.distance(truth[box] == label, border=True)
+        y, x = np.indices(depth.shape)
+        for row, column in random.choice(np.argwhere(depth >= 0.4 * depth.max()), 2):
+            light[box][np.hypot(y - row, x - column) < 0.3 * depth.max()] = 0.3
+    background = np.median(image[truth == 0])
+    return background + (image - background) * vt.gaussian(light, 1), truth
+
+
 def shaded(image: Array, truth: Array) -> Pair:
     """A glow as bright as the nuclei, under light that falls to a third in one corner."""
     y, x = np.ogrid[0 : 1 : 1j * image.shape[0], 0 : 1 : 1j * image.shape[1]]  # type: ignore[misc]
@@ -72,6 +96,8 @@ DEGRADATIONS: dict[str, Callable[[Array, Array], Pair]] = {
     "nuclei of 8 photons": noisy,
     "saturated": saturated,
     "out of focus": blurred,
+    "varied brightness": varied,
+    "dark nucleoli": with_nucleoli,
     "shaded": shaded,
     "hot pixels": hot_pixels,
     "rotated by 30 degrees": rotated,
