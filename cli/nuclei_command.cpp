@@ -2,6 +2,7 @@
 
 #include "console.hpp"
 #include "operation.hpp"
+#include "voxtide/batch.hpp"
 #include "voxtide/error.hpp"
 
 namespace voxtide::cli {
@@ -54,6 +55,10 @@ int run_batch(const Strings& inputs, const fs::path& output, const BatchOptions&
 
   if (summary.kept_earlier_run) {
     say(fmt::format("No image could be done, so the earlier results in {} are unchanged.", output.string()));
+    return kInputFailed;
+  }
+  if (summary.failed == summary.fields) {
+    say(fmt::format("No image could be done; {} says why.", (output / "images.csv").string()));
     return kInputFailed;
   }
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;

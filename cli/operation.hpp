@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "command.hpp"
-#include "voxtide/batch.hpp"
+#include "voxtide/job_files.hpp"
 #include "voxtide/large_files.hpp"
 
 namespace voxtide::cli {

@@ -1,3 +1,4 @@
+import nibabel
 import numpy as np
 import pandas as pd
 import pytest
@@ -121,3 +122,14 @@ def test_a_failed_run_changes_nothing(voxtide, tmp_path):
     ):
         assert message in voxtide("fuzzy", "volume.tif", "--seeds", seeds, "-o", output, status=status).stderr
         assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_results_of_a_nifti_volume_keep_its_affine(voxtide, tmp_path):
+    image, seeds, _ = vt.sample_em((16, 48, 48))
+    affine = np.array([[0, 2, 0, 5], [-1, 0, 0, 7], [0, 0, 3, -9], [0, 0, 0, 1.0]])
+    nibabel.save(nibabel.Nifti1Image(image.T, affine), tmp_path / "cell.nii")
+    vt.imwrite(tmp_path / "seeds.tif", seeds)
+    voxtide("fuzzy", "cell.nii", "--seeds", "seeds.tif", "-o", "out")
+    labels = nibabel.load(tmp_path / "out/labels.nii.gz")
+    assert np.allclose(labels.affine, affine)
+    assert np.array_equal(np.asarray(labels.dataobj).T, vt.fuzzy_segment(image, seeds).labels)

@@ -2,9 +2,12 @@
 
 import itertools
 import os
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pydicom
 import pytest
 import tifffile
 from batch_support import contents, rows
@@ -36,6 +39,7 @@ def table(path):
         ("p_e14_s12_w{}" + GUID + ".TIF", "ImageXpress", "p", "12", ["w1", "w2"]),
         ("p_E14_w{}" + "12345678" + GUID[8:] + ".tif", "ImageXpress", "p", "", ["w1", "w2"]),
         ("r05c14f02p01-ch{}sk1fk1fl1.tiff", "Harmony", "in", "2", ["ch1", "ch2"]),
+        ("P_E14_s3_Cy{}.tif", "stain", "P", "3", ["Cy1", "Cy2"]),
         ("AS_09125_E14f00d{}.tif", "Cellomics", "AS_09125", "0", ["d1", "d2"]),
         ("X_A01_E14_T0001F003L01A0{0}Z01C0{0}.tif", "Yokogawa", "X_A01", "3", ["C01", "C02"]),
     ],
@@ -362,6 +366,16 @@ def test_cellprofiler_names_change_nothing_but_the_angle(voxtide, tmp_path):
     assert {"Mean_Nuclei_AreaShape_Area", "Median_Ring_AreaShape_Area"} < set(
         table(tmp_path / "theirs/wells.csv")
     )
+
+
+def test_a_dicom_series_is_one_field_and_a_gzipped_name_loses_its_endings(voxtide, tmp_path):
+    shutil.copytree(
+        Path(pydicom.__file__).parent / "data/test_files/dicomdirtests/98892001/CT5N", tmp_path / "ct"
+    )
+    write(tmp_path, {"brain.nii.gz": NUCLEI})
+    voxtide("nuclei", "ct", "brain.nii.gz", "-o", "out")
+    assert sorted(os.listdir(tmp_path / "out/labels")) == ["brain.tif", "ct.tif"]
+    assert vt.info(tmp_path / "out/labels/ct.tif").shape == (5, 16, 16)
 
 
 def test_public_fields_open_as_they_are(voxtide, data, tmp_path):

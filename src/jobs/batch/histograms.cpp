@@ -1,7 +1,7 @@
 #include "jobs/batch/histograms.hpp"
 
+#include "core/quantile.hpp"
 #include "jobs/common/page.hpp"
-#include "jobs/nuclei/statistics.hpp"
 
 namespace voxtide::batch {
 namespace {
@@ -18,8 +18,8 @@ struct Histogram {
 
   // Round edges around all but the rarest values, which go to the bins at the ends.
   void choose_bins() {
-    const double least = nuclei_job::quantile<double>(sample, 0.002);
-    const double most = nuclei_job::quantile<double>(sample, 0.998);
+    const double least = quantile<double>(sample, 0.002);
+    const double most = quantile<double>(sample, 0.998);
     const double bins = std::clamp<double>(2 * std::sqrt(sample.size()), 8, kMostBins);
     const double rough = (most > least ? most - least : std::max(std::abs(most), 1.0)) / bins;
     const double power = std::pow(10, std::floor(std::log10(rough)));

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "io/delimited.hpp"
+#include "io/dicom.hpp"
 #include "jobs/batch/output_folder.hpp"
 #include "jobs/common/paths.hpp"
 #include "voxtide/error.hpp"
@@ -66,6 +67,17 @@ void drop_repeats(std::vector<Listed>& files) {
     for (const fs::path& member : rest_of_set(file.path)) seen.insert(whole_path(member));
     return false;
   });
+}
+
+bool is_dicom_series(const fs::path& folder, const std::vector<Listed>& images) {
+  const auto is_slice = [](const Listed& file) { return !has_scheme(file) && io::is_dicom_file(file.path); };
+  if (images.size() < 2 || !std::ranges::all_of(images, is_slice)) return false;
+  try {
+    return info(folder).axes.find('Z') != std::string::npos;
+  } catch (const Error&) {
+    // Several series, whose files are each an image.
+    return false;
+  }
 }
 
 // All else in a folder, apart from the results of a run.
@@ -142,6 +154,8 @@ class Lister {
         folders.push_back(other);
       }
     }
+
+    if (is_dicom_series(path, own.files)) own.files = {{path}};
 
     // Such as a plate map, beside the folders of a plate.
     constexpr std::size_t kFewPictures = 5;

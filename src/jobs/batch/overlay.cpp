@@ -51,7 +51,7 @@ ValueRange display_range(const Dense& image, const Label* labels, Index first, I
                 &samples[labels[first + i] != 0 ? 1 : 0].emplace_back());
   }
   const auto quantile = [&](int wanted, double share) {
-    return nuclei_job::quantile<double>(samples[samples[wanted].empty() ? 1 - wanted : wanted], share);
+    return voxtide::quantile<double>(samples[samples[wanted].empty() ? 1 - wanted : wanted], share);
   };
   const double low = quantile(0, 0.02);
   return {low, std::max(quantile(1, 0.95), low + 4 * (quantile(0, 0.5) - low))};
@@ -91,7 +91,7 @@ void calm_background(Image& picture, const Label* labels, const Context& context
     }
   });
   std::vector<std::uint8_t> sorted = spans;
-  const int usual = std::min(2 * nuclei_job::quantile<std::uint8_t>(sorted, 0.25), kMostNoise);
+  const int usual = std::min(2 * voxtide::quantile<std::uint8_t>(sorted, 0.25), kMostNoise);
   parallel_for(context, rows, rows_at_once, [&](Index first, Index last) {
     for (Index block = first * columns; block < last * columns; ++block) {
       if (spans[block] > usual) continue;

@@ -17,7 +17,7 @@ select, button { font: inherit }
 .failed::after { color: #e00 }
 .key { display: inline-block; position: relative; width: 1rem; height: .8rem; margin-left: 1rem; background: #ddd }
 .figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(19rem, 1fr)); gap: 1.4rem }
-.bars span { position: absolute; top: 0; right: 0; font-size: 13px; color: #666 }
+.bars span { position: absolute; top: -1.3rem; right: 0; font-size: 13px; color: #666 }
 .bars { position: relative; display: flex; align-items: end; gap: 1px; height: 7rem; border-bottom: 1px solid #666 }
 .bars i { flex: 1; background: #31688e }
 .axis { display: flex; justify-content: space-between; font-size: 13px }

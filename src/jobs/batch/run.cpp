@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "jobs/nuclei/statistics.hpp"
+#include "core/quantile.hpp"
 
 namespace voxtide::batch {
 namespace {
@@ -29,7 +29,7 @@ double usual_edge_width(const std::vector<FieldResult>& results, const Plate& pl
   for (std::size_t k = plate.begin; k < plate.end && plate.has_wells; ++k) {
     if (!std::isnan(results[k].edge_width)) widths.push_back(results[k].edge_width);
   }
-  return widths.empty() ? NAN : nuclei_job::quantile<double>(widths, 0.5);
+  return widths.empty() ? NAN : quantile<double>(widths, 0.5);
 }
 
 }  // namespace

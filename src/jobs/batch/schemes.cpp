@@ -142,6 +142,9 @@ std::span<const Scheme> known_schemes() {
                           R"((?:(?:sk|t)(?<time>\d+))?(?:fk\d+)?(?:fl\d+)?)"),
         scheme("Cellomics", well + R"(f(?<site>\d+)(?<channel>d\d+))"),
         scheme("Yokogawa", well + R"(_T(?<time>\d+)F(?<site>\d+)L\d+A\d+Z(?<z>\d+)(?<channel>C\d+))"),
+        scheme("stain",
+               well + R"((?:[_-][sf](?<site>\d+))?[_-](?<channel>DAPI|Hoechst|DNA|DRAQ5|[CGRY]FP|EGFP|FITC|)"
+                      R"(TRITC|Cy\d|mCherry|T(?:exas|x)Red|BF|Brightfield))"),
         scheme("well", R"((?<well>[A-P](?:0[1-9]|1\d|2[0-4])))")};
   }();
   return schemes;

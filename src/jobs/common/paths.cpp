@@ -20,7 +20,8 @@ std::optional<std::pair<dev_t, ino_t>> identity(const fs::path& path) {
 }
 
 std::string stem_of(const fs::path& file) {
-  const fs::path name = whole_path(file).stem();
+  const fs::path whole = whole_path(file);
+  const fs::path name = (io::lower_case(whole.extension()) == ".gz" ? whole.stem() : whole).stem();
   return io::lower_case(name.extension()) == ".ome" ? name.stem() : name;
 }
 

@@ -19,9 +19,10 @@ namespace {
 
 // PNG and JPEG cannot hold the strength.
 std::vector<std::string> file_names(const ImageInfo& input) {
-  const std::string extension = input.format.ends_with("MRC") ? ".mrc"
-                                : input.format == "OME-TIFF"  ? ".ome.tif"
-                                                              : ".tif";
+  const std::string extension = input.format.ends_with("MRC")     ? ".mrc"
+                                : input.format.ends_with("NIfTI") ? ".nii.gz"
+                                : input.format == "OME-TIFF"      ? ".ome.tif"
+                                                                  : ".tif";
   return {"labels" + extension, "strength" + extension, "objects.csv", "preview.png"};
 }
 

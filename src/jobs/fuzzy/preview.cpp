@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "core/checks.hpp"
+#include "core/quantile.hpp"
 #include "jobs/common/colours.hpp"
-#include "jobs/nuclei/statistics.hpp"
 #include "voxtide/convert.hpp"
 
 namespace voxtide::fuzzy_job {
@@ -152,8 +152,8 @@ Image draw_preview(const std::vector<ImageView>& channels, const Image& labels,
     }
     shown.insert(shown.end(), panel.greys.begin(), panel.greys.end());
   }
-  const double black = nuclei_job::quantile<double>(shown, 0.002);
-  const double white = nuclei_job::quantile<double>(shown, 0.998);
+  const double black = quantile<double>(shown, 0.002);
+  const double white = quantile<double>(shown, 0.998);
   for (const Panel& panel : panels) {
     preview.draw_slice(panel, black, white, std::ranges::max_element(areas) - areas.begin());
     preview.draw_seeds(panel, seeds);

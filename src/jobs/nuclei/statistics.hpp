@@ -3,17 +3,10 @@
 #include <algorithm>
 #include <span>
 
+#include "core/quantile.hpp"
 #include "ops/inputs.hpp"
 
 namespace voxtide::nuclei_job {
-
-/// Reorders the values, of which there is at least one.
-template <class T>
-T quantile(std::span<T> values, double share) {
-  const auto place = values.begin() + static_cast<Index>(share * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
-}
 
 /// At most `most` of `count` places, evenly spread but out of step with any row length.
 inline std::vector<Index> sample_places(Index count, Index most) {

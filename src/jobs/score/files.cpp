@@ -3,8 +3,8 @@
 
 #include "core/checks.hpp"
 #include "jobs/score/objects.hpp"
-#include "voxtide/batch.hpp"
 #include "voxtide/io.hpp"
+#include "voxtide/job_files.hpp"
 
 namespace voxtide {
 namespace fs = std::filesystem;
