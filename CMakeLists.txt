@@ -1,10 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(voxtide VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Exact and fast biomedical image analysis")
+project(voxtide VERSION 0.1.0 LANGUAGES NONE DESCRIPTION "Exact and fast biomedical image analysis")
 
 option(VOXTIDE_CLI "Build the voxtide command" ON)
 option(VOXTIDE_CUDA "Build the CUDA kernels if nvcc is present" ON)
 option(VOXTIDE_PYTHON "Build the Python extension" OFF)
 option(VOXTIDE_TESTS "Build the tests, examples and C++ benchmarks" OFF)
+option(VOXTIDE_WHEEL "Lay the Python package out for auditwheel" OFF)
 set(VOXTIDE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -16,8 +17,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(GNUInstallDirs)
 
 # Fused multiply-adds round differently, and would make results depend on the processor.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi
@@ -73,6 +74,8 @@ if(VOXTIDE_TESTS)
   add_subdirectory(examples)
   add_subdirectory(bench)
 endif()
-if(NOT SKBUILD)
+if(SKBUILD)
+  include(cmake/Wheel.cmake)
+else()
   include(cmake/Install.cmake)
 endif()

@@ -1,7 +1,18 @@
 # Finds every library, and names all the missing ones at once: pip cannot install them.
 set(missing_packages "")
+
+find_program(any_compiler NAMES c++ g++ clang++)
+if(any_compiler OR CMAKE_CXX_COMPILER OR DEFINED ENV{CXX})
+  enable_language(CXX)
+else()
+  string(APPEND missing_packages " g++")
+endif()
+
+# Packages cannot be searched for without a compiler, so all are named then.
 macro(voxtide_require package debian_name)
-  find_package(${package} QUIET)
+  if(CMAKE_CXX_COMPILER_LOADED)
+    find_package(${package} ${ARGN} QUIET)
+  endif()
   if(NOT ${package}_FOUND)
     string(APPEND missing_packages " ${debian_name}")
   endif()
@@ -35,10 +46,14 @@ find_library(gdcmCommon_LIBRARY gdcmCommon)
 if(VOXTIDE_CLI)
   voxtide_require(CLI11 libcli11-dev)
 endif()
+if(VOXTIDE_PYTHON)
+  voxtide_require(Python python3-dev 3.10 COMPONENTS Interpreter Development.Module)
+endif()
 if(VOXTIDE_TESTS)
   voxtide_require(GTest libgtest-dev)
 endif()
 
 if(missing_packages)
-  message(FATAL_ERROR "Libraries are missing. On Debian or Ubuntu, run:\n  sudo apt-get install${missing_packages}\n")
+  message(FATAL_ERROR "Packages are missing. On Debian or Ubuntu, run this and try again:\n"
+                      "  sudo apt-get update && sudo apt-get install -y${missing_packages}\n")
 endif()

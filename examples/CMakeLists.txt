@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(voxtide_examples LANGUAGES CXX)
 if(PROJECT_IS_TOP_LEVEL)
   find_package(voxtide REQUIRED)
+  enable_testing()
 endif()
 
 foreach(name count_nuclei geodesic_distance)

@@ -1,4 +1,3 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
@@ -8,9 +7,7 @@ nanobind_add_module(_core NB_STATIC NOSTRIP NB_SUPPRESS_WARNINGS ${binding_sourc
 target_link_libraries(_core PRIVATE voxtide)
 target_compile_options(nanobind-static PRIVATE -w)
 
-if(SKBUILD)
-  install(TARGETS _core LIBRARY DESTINATION voxtide)
-else()
+if(NOT SKBUILD)
   # For the bundle: one extension for every Python from 3.10 up, which then needs the package nanobind-backend.
   nanobind_add_module(_core_any BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS ${binding_sources})
   target_link_libraries(_core_any PRIVATE voxtide)

@@ -31,7 +31,11 @@ constexpr DicomTag kPixelData = 0x7FE0'0010;
 class Decoder {
  public:
   explicit Decoder(const Path& path) {
+#ifdef VOXTIDE_DECODER
+    const std::string name = VOXTIDE_DECODER;
+#else
     const std::string name = fmt::format("libgdcmMSFF.so.{}.{}", GDCM_MAJOR_VERSION, GDCM_MINOR_VERSION);
+#endif
     void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr)
       fail(path, "cannot be decoded without GDCM's {}; install it ({})", name, dlerror());

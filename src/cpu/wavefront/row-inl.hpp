@@ -26,6 +26,9 @@ struct Row {
   static constexpr Index kWidth = wavefront::window_width(sizeof(Key));
   static constexpr Index kParts = kWidth / kLanes<Key>;
 
+  // GCC would compile an implicit constructor for the baseline, into which NEON's vectors cannot be inlined.
+  HWY_INLINE Row() {}
+
   static HWY_INLINE Row zeros() {
     Row row;
     VOXTIDE_UNROLL for (Index k = 0; k < kParts; ++k) row.part[k] = splat<Key>(0);
