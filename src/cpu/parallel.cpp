@@ -118,7 +118,10 @@ void parallel_for(const Context& context, Index count, Index chunk, Callback<Ind
         order.task([&] { run_chunk(i); });
       }
     };
-    tbb::parallel_for(tbb::blocked_range<Index>(0, chunks), run_range, group);
+    // With longer ranges, the caller would wait for another thread's last one, and could not cancel.
+    constexpr Index kMostRanges = 1 << 16;
+    tbb::parallel_for(tbb::blocked_range<Index>(0, chunks, divide_up(chunks, kMostRanges)), run_range,
+                      tbb::simple_partitioner(), group);
   });
 }
 
@@ -142,8 +145,11 @@ void parallel_for_long_tasks(const Context& context, Index count, Callback<Index
       poll();
     }
     // The caller stays at its post, since it alone can report and cancel.
-    for (--running; reports && running > 0; poll())
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    --running;
+    constexpr Index kEagerTurns = 1000;  // A sleep outlasts a short task.
+    for (Index turn = 0; reports && running > 0; ++turn, poll())
+      turn < kEagerTurns ? std::this_thread::yield()
+                         : std::this_thread::sleep_for(std::chrono::microseconds(50));
   });
 }
 

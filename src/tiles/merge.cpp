@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/checks.hpp"
+#include "cpu/pace.hpp"
 #include "tiles/seams.hpp"
 
 namespace voxtide::tiles {
@@ -11,7 +12,7 @@ namespace {
 // Union-find on the regions that lie on seams, of all tiles.
 class Merged {
  public:
-  Merged(const Grid& grid, std::vector<Seams>& seams) : first_(1) {
+  Merged(const Grid& grid, std::vector<Seams>& seams, const Context& context) : pace_(context), first_(1) {
     for (const Seams& tile : seams) first_.push_back(first_.back() + std::ssize(tile.values));
     parent_.resize(first_.back());
     std::iota(parent_.begin(), parent_.end(), 0);
@@ -36,6 +37,7 @@ class Merged {
   Index size() const { return first_.back(); }
 
   Index root(Index tile, Index region) {
+    pace_();
     Index node = first_[tile] + region;
     while (parent_[node] != node) node = parent_[node] = parent_[parent_[node]];
     return node;
@@ -51,6 +53,7 @@ class Merged {
   }
 
  private:
+  Pace pace_;
   std::vector<Index> first_;
   std::vector<Index> parent_;
 };
@@ -75,8 +78,8 @@ void accumulate_rows(const Grid& grid, std::vector<Verdict>& verdicts) {
 
 }  // namespace
 
-std::vector<Verdict> number_regions(const Grid& grid, std::vector<Seams> seams) {
-  Merged merged(grid, seams);
+std::vector<Verdict> number_regions(const Grid& grid, std::vector<Seams> seams, const Context& context) {
+  Merged merged(grid, seams, context);
   std::vector<Index> first_pixel(merged.size(), grid.whole().size());
   merged.for_each([&](Index tile, Index region, Index root) {
     first_pixel[root] = std::min(first_pixel[root], seams[tile].values[region]);
@@ -122,8 +125,8 @@ std::vector<Verdict> number_regions(const Grid& grid, std::vector<Seams> seams) 
   return verdicts;
 }
 
-std::vector<Verdict> weigh_regions(const Grid& grid, std::vector<Seams> seams) {
-  Merged merged(grid, seams);
+std::vector<Verdict> weigh_regions(const Grid& grid, std::vector<Seams> seams, const Context& context) {
+  Merged merged(grid, seams, context);
   std::vector<Index> weights(merged.size());
   merged.for_each([&](Index tile, Index region, Index root) {
     // Any weight beyond the image's size selects, so it may saturate.

@@ -62,11 +62,23 @@ std::vector<std::string> workers_wanted(const Context& context) {
   return devices;
 }
 
+// Millions of tiny tiles would take gigabytes to keep track of, and seconds to cancel.
+Triple tile_of_side(const Triple& image, Index side) {
+  constexpr Index kMostSmallTiles = Index{1} << 18;
+  for (;; side *= 2) {
+    Triple tile{};
+    Index count = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      tile[axis] = std::min(side, image[axis]);
+      count *= divide_up(image[axis], tile[axis]);
+    }
+    if (count <= kMostSmallTiles || Box{{}, tile}.size() >= kLeastTile) return tile;
+  }
+}
+
 // From the best to the smallest.
 std::vector<Triple> tiles_to_try(const Triple& image, const Work& work, const Context& context) {
-  if (context.tile)
-    return {{std::min(*context.tile, image[0]), std::min(*context.tile, image[1]),
-             std::min(*context.tile, image[2])}};
+  if (context.tile) return {tile_of_side(image, *context.tile)};
   const std::vector<std::string> team = gpu::team_of(context.device);
   const Index size = Box{{}, image}.size();
   const Index usual = context.is_cpu()  ? kCpuTile

@@ -8,8 +8,8 @@ namespace {
 // The regions of the first pass are kept for the second while there is room, and found again otherwise.
 template <class Find, class Tell, class Finish>
 void in_two_passes(const Plan& plan, const Find& find, const Tell& tell,
-                   std::vector<Verdict> (*merge)(const Grid&, std::vector<Seams>), const Finish& finish,
-                   const Context& context) {
+                   std::vector<Verdict> (*merge)(const Grid&, std::vector<Seams>, const Context&),
+                   const Finish& finish, const Context& context) {
   struct Kept {
     Share share;
     std::optional<TileRegions> regions;
@@ -23,7 +23,7 @@ void in_two_passes(const Plan& plan, const Find& find, const Tell& tell,
     if (kept[tile].share.claim(regions.bytes(), allowance)) kept[tile].regions.emplace(std::move(regions));
   };
   for_each_tile(plan, first_pass, context.part(0, 0.5));
-  const std::vector<Verdict> verdicts = merge(plan.grid, std::move(seams));
+  const std::vector<Verdict> verdicts = merge(plan.grid, std::move(seams), context.part(0.5, 0.5));
   const auto second_pass = [&](Index tile, const Context& worker) {
     TileRegions regions = kept[tile].regions ? std::move(*kept[tile].regions) : find(tile, worker);
     finish(tile, regions, verdicts[tile], worker);

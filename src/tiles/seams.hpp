@@ -65,7 +65,7 @@ class TileRegions {
 };
 
 /// Labels follow the raster order of the regions' first pixels in the whole image.
-std::vector<Verdict> number_regions(const Grid& grid, std::vector<Seams> seams);
-std::vector<Verdict> weigh_regions(const Grid& grid, std::vector<Seams> seams);
+std::vector<Verdict> number_regions(const Grid& grid, std::vector<Seams> seams, const Context& context);
+std::vector<Verdict> weigh_regions(const Grid& grid, std::vector<Seams> seams, const Context& context);
 
 }  // namespace voxtide::tiles

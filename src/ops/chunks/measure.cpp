@@ -15,7 +15,7 @@ Chunks::Notes Chunks::share_labels(const Notes& lists) {
   std::vector<Labels> all(lists.size());
   for (std::size_t chunk = 0; chunk < all.size(); ++chunk) NoteReader{lists[chunk]}(all[chunk]);
   Notes shared;
-  for (const Labels& labels : shared_labels(std::move(all))) shared.push_back(note_of(labels));
+  for (const Labels& labels : shared_labels(std::move(all), {})) shared.push_back(note_of(labels));
   return shared;
 }
 

@@ -78,7 +78,7 @@ Chunks::Notes Chunks::merge_seams(Regions kind, const Notes& seams) const {
     NoteReader(seams.at(chunk))(all[chunk].sides, all[chunk].values, all[chunk].numbers, all[chunk].starts);
   Notes verdicts;
   for (const Verdict& verdict :
-       (kind == Regions::labels ? number_regions : weigh_regions)(*grid_, std::move(all)))
+       (kind == Regions::labels ? number_regions : weigh_regions)(*grid_, std::move(all), {}))
     verdicts.push_back(note_of(verdict.values, verdict.used));
   return verdicts;
 }

@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "core/memory.hpp"
-#include "cpu/parallel.hpp"
+#include "cpu/pace.hpp"
 #include "cpu/values.hpp"
 #include "ops/flat_morphology/plan.hpp"
 #include "ops/flat_morphology/sections.hpp"
@@ -33,11 +33,12 @@ class FlatFilter {
         std::max({Index{16}, kCacheBytes / bytes_ / (width + 2 * reach.dx) - 2 * reach.dy, 6 * reach.dy});
     const Index across = divide_up(extent_.nx, width);
     const Index down = divide_up(extent_.ny, height);
-    parallel_for(context, extent_.nz * down * across, 1, [&](Index task, Index) {
+    parallel_for_long_tasks(context, extent_.nz * down * across, [&](Index task, Callback<> poll) {
       Tile tile{task / across / down, task / across % down * height, task % across * width, 0, 0};
       tile.height = std::min(height, extent_.ny - tile.top);
       tile.width = std::min(width, extent_.nx - tile.left);
-      for (const Layer& layer : layers) apply(layer, tile);
+      Pace pace(poll);
+      for (const Layer& layer : layers) apply(layer, tile, pace);
     });
   }
 
@@ -62,7 +63,7 @@ class FlatFilter {
 
   Index pixel(Index z, Index y, Index x) const { return (z * extent_.ny + y) * extent_.nx + x; }
 
-  void apply(const Layer& layer, const Tile& tile) {
+  void apply(const Layer& layer, const Tile& tile, Pace& pace) {
     const bool has_before = tile.z - layer.dz >= 0;
     const bool has_after = tile.z + layer.dz < extent_.nz;
     if (!has_before && !has_after) return;
@@ -72,7 +73,8 @@ class FlatFilter {
     const Index stride = round_up(tile.width + 2 * plan.reach.dx, 64 / bytes_);
     Index size = (tile.height + 2 * plan.reach.dy) * stride;
     Buffer<char> buffer(size * bytes_);
-    read(planes, tile.top - plan.reach.dy, tile.left - plan.reach.dx, size / stride, stride, buffer.data());
+    read(planes, tile.top - plan.reach.dy, tile.left - plan.reach.dx, size / stride, stride, buffer.data(),
+         pace);
 
     // The first layer's last pass writes the result itself.
     const std::size_t in_place = plan.passes.size() - (layer.dz == 0 && !plan.passes.empty() ? 1 : 0);
@@ -85,6 +87,7 @@ class FlatFilter {
     };
     for (std::size_t pass = 0; pass < in_place; ++pass) {
       size -= plan.passes[pass].back().dy * stride + plan.passes[pass].back().dx;
+      pace(size);
       combine(sources_of(pass, buffer.data()), size, buffer.data());
     }
     for (Index y = tile.top; y < tile.top + tile.height; ++y) {
@@ -93,6 +96,7 @@ class FlatFilter {
       combine(in_place < plan.passes.size() ? sources_of(in_place, row)
                                             : Sources{{row, layer.dz == 0 ? row : out}, 2},
               tile.width, out);
+      pace(std::ssize(plan.extras) * tile.width);
       add_extras(plan.extras, planes, tile, y, out);
     }
   }
@@ -119,12 +123,13 @@ class FlatFilter {
   }
 
   // The stronger of two planes, and the weakest value outside the image.
-  void read(const std::array<Index, 2>& planes, Index top, Index left, Index rows, Index width,
-            char* out) const {
+  void read(const std::array<Index, 2>& planes, Index top, Index left, Index rows, Index width, char* out,
+            Pace& pace) const {
     const Index begin = std::max<Index>(-left, 0);
     const Index end = std::min(width, extent_.nx - left);
     Index written = 0;
     for (Index y = std::max<Index>(top, 0); y < std::min(top + rows, extent_.ny); ++y) {
+      pace(width);
       const Index start = (y - top) * width + begin;
       if (start > written) fill_weakest(type_, polarity_, out + written * bytes_, start - written);
       combine(

@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "core/memory.hpp"
-#include "cpu/parallel.hpp"
+#include "cpu/pace.hpp"
 #include "cpu/values.hpp"
 #include "ops/gaussian/kernels.hpp"
 #include "ops/gaussian/weights.hpp"
@@ -72,24 +72,26 @@ class Blur {
         deep ? 256 : std::max<Index>(512, round_up(8 * radius(2), kBlurBlock))};
     const Index across = divide_up(length[2], side[2]);
     const Index down = divide_up(length[1], side[1]);
-    parallel_for(context, across * down * divide_up(length[0], side[0]), 1, [&](Index task, Index) {
+    const Index tasks = across * down * divide_up(length[0], side[0]);
+    parallel_for_long_tasks(context, tasks, [&](Index task, Callback<> poll) {
       Box box{{task / across / down * side[0], task / across % down * side[1], task % across * side[2]}, {}};
       for (int axis = 0; axis < 3; ++axis)
         box.end[axis] = std::min(box.begin[axis] + side[axis], length[axis]);
-      blur_block(box, result);
+      blur_block(box, result, Pace(poll));
     });
   }
 
  private:
   Index radius(int axis) const { return std::ssize(weights_[axis]) - 1; }
 
-  void blur_block(const Box& box, Image& result) const {
+  void blur_block(const Box& box, Image& result, Pace pace) const {
     const Index width = round_up(box.length(2), kBlurBlock);
     const Index margin = round_up(radius(2), 16);
     Buffer<Real> padded(width + 2 * margin);
     std::vector<const Real*> taps(2 * radius(2) + 1);
     std::iota(taps.begin(), taps.end(), padded.data() + margin - radius(2));
     const auto blur_row = [&](Index row, Real* out) {
+      pace(width + radius(2) * width / 16);
       read_padded(row, box.begin[2] - margin, padded.size(), padded.data());
       sum_(taps.data() + radius(2), weights_[2].data(), radius(2), width, out);
     };
@@ -99,6 +101,7 @@ class Blur {
       for (Index y = box.begin[1]; y < box.end[1]; ++y, out += stride) {
         rows.sum_at(
             y, sum_, [&](Index source, Real* line) { blur_row(z * extent_.ny + source, line); }, out);
+        pace(radius(1) * width / 16);
         done(y, out);
       }
     };
@@ -113,6 +116,7 @@ class Blur {
                         [&](Index y, const Real* row) { write(box.begin[0], y, row); });
     Ring<Real> planes(weights_[0], extent_.nz, blurred.size(), box.begin[0]);
     for (Index z = box.begin[0]; z < box.end[0]; ++z) {
+      pace(radius(0) * blurred.size() / 16);
       planes.sum_at(
           z, sum_,
           [&](Index source, Real* plane) { blur_plane(source, plane, width, [](Index, const Real*) {}); },

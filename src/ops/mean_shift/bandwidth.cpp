@@ -1,10 +1,9 @@
 #include <cmath>
 #include <numeric>
 #include <random>
-#include <set>
 
 #include "core/checks.hpp"
-#include "cpu/parallel.hpp"
+#include "cpu/pace.hpp"
 #include "ops/mean_shift/points.hpp"
 #include "voxtide/mean_shift.hpp"
 
@@ -18,15 +17,19 @@ constexpr Index kUsualSample = 5'000;
 
 // By Floyd's method, and axis by axis. The standard fixes this generator's numbers, unlike its
 // distributions'.
-Rows<double> sampled_columns(const Points& points, Index count, std::uint32_t seed) {
+Rows<double> sampled_columns(const Points& points, Index count, std::uint32_t seed, Pace pace) {
   std::mt19937_64 random(seed);
-  std::set<Index> chosen;
+  std::vector<bool> is_chosen(points.size());
   for (Index last = points.size() - count; last < points.size(); ++last) {
-    if (!chosen.insert(static_cast<Index>(random() % (last + 1))).second) chosen.insert(last);
+    const auto row = static_cast<Index>(random() % (last + 1));
+    is_chosen[is_chosen[row] ? last : row] = true;
+    pace();
   }
   Rows<double> columns{count, std::vector<double>(count * points.dimensions())};
   std::vector<double> point(points.dimensions());
-  for (Index k = 0; const Index row : chosen) {
+  for (Index k = 0, row = 0; k < count; ++row) {
+    if (!is_chosen[row]) continue;
+    pace();
     points.read(row, 1, point.data());
     for (Index axis = 0; axis < points.dimensions(); ++axis) columns[axis][k] = point[axis];
     ++k;
@@ -61,7 +64,7 @@ double estimate_bandwidth(const ImageView& table, const BandwidthOptions& option
   const Index count =
       std::min(points.size(),
                options.n_samples.value_or(points.size() <= kMostTakenWhole ? kMostTakenWhole : kUsualSample));
-  const Rows<double> columns = sampled_columns(points, count, options.random_state);
+  const Rows<double> columns = sampled_columns(points, count, options.random_state, Pace(context));
   // A point is its own first neighbour.
   const Index rank =
       std::max<Index>(static_cast<Index>(static_cast<double>(count) * options.quantile), 1) - 1;

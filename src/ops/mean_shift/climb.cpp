@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "cpu/pace.hpp"
 #include "ops/mean_shift/distinct.hpp"
 
 namespace voxtide::shifting {
@@ -24,10 +25,11 @@ class Paths {
 
   // Keeps the paths that `moves` takes, and of those in one place the first.
   template <class Moves>
-  void keep(const Moves& moves) {
+  void keep(Pace& pace, const Moves& moves) {
     Distinct<Place> taken(places_.width);
     Index kept = 0;
     for (Index path = 0; path < size(); ++path) {
+      pace();
       if (!moves(path)) continue;
       if (const Index first = taken.number(places_[path]); first < kept) {
         leaders_[seeds_[path]] = seeds_[first];
@@ -53,7 +55,8 @@ Peaks climb(Rows<Place> seeds, const WindowSums& window_sums, const Lattice& lat
   const Index width = seeds.width;
   Peaks peaks{.values = {width}, .of_seed = std::vector<std::int32_t>(seeds.size(), -1)};
   Paths paths(std::move(seeds));
-  paths.keep([](Index) { return true; });
+  Pace pace(context);
+  paths.keep(pace, [](Index) { return true; });
   const auto started = static_cast<double>(paths.size());
   const double least_move = std::pow(options.tolerance * lattice.radius(), 2);
   std::vector<double> mean(width);
@@ -62,7 +65,7 @@ Peaks climb(Rows<Place> seeds, const WindowSums& window_sums, const Lattice& lat
     const double done = 1 - static_cast<double>(paths.size()) / started;
     if (context.progress) context.progress(done);
     const Rows<std::uint64_t> sums = window_sums(paths.places(), context.part(done, done));
-    paths.keep([&](Index path) {
+    paths.keep(pace, [&](Index path) {
       const std::uint64_t weight = sums[path][width];
       if (weight == 0) return false;
       Place* place = paths.places()[path];

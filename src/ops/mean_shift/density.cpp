@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/checks.hpp"
-#include "cpu/parallel.hpp"
+#include "cpu/pace.hpp"
 #include "ops/mean_shift/distinct.hpp"
 
 namespace voxtide::shifting {
@@ -28,15 +28,13 @@ std::vector<std::int32_t> whole_weights(const std::vector<double>& weights) {
   return whole;
 }
 
-void poll(const Context& context, Index step) {
-  if (context.progress && step % kTaskPixels == 0) context.progress(0);
-}
-
 }  // namespace
 
 Density::Density(const Points& points, const std::vector<double>& weights,
                  const std::vector<double>& bandwidth, ShiftKernel kernel, const Context& context)
-    : points_(points), bandwidth_(bandwidth), lattice_(points, bandwidth, reach_of(kernel), kBandwidthBits) {
+    : points_(points),
+      bandwidth_(bandwidth),
+      lattice_(points, bandwidth, reach_of(kernel), kBandwidthBits, context) {
   const Rows<Place> places = collapse(weights, context);
   tree_.emplace(places, whole_weights(weights_), context);
   const double radius = lattice_.radius();
@@ -49,8 +47,9 @@ Rows<Place> Density::collapse(const std::vector<double>& weights, const Context&
   Distinct<Place> distinct(points_.dimensions());
   std::vector<Place> place(points_.dimensions());
   site_of_.resize(points_.size());
+  Pace pace(context);
   points_.for_each(0, points_.size(), [&](Index row, const double* point) {
-    poll(context, row);
+    pace();
     lattice_.place(point, place.data());
     const Index site = site_of_[row] = distinct.number(place.data());
     if (site == sites()) {
@@ -89,8 +88,9 @@ std::optional<Peaks> Density::climb_from_bins(const MeanShiftOptions& options, c
   Rows<double> totals{width + 1};
   std::vector<double> node(width);
   Index next_site = 0;
+  Pace pace(context);
   points_.for_each(0, points_.size(), [&](Index row, const double* point) {
-    poll(context, row);
+    pace();
     if (site_of_[row] < next_site) return;
     const double weight = weights_[next_site++];
     if (weight == 0) return;

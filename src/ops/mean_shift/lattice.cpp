@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/checks.hpp"
+#include "cpu/pace.hpp"
 
 namespace voxtide::shifting {
 namespace {
@@ -15,10 +16,11 @@ constexpr double kLongestSpan = 2e6;
 
 }  // namespace
 
-std::vector<Lattice::Stretch> Lattice::stretches_of(const Points& points, Index axis, double margin) {
+std::vector<Lattice::Stretch> Lattice::stretches_of(const Points& points, Index axis, double margin,
+                                                    const Context& context) {
   std::vector<double> values(points.size());
   points.for_each(0, points.size(), [&](Index row, const double* point) { values[row] = point[axis]; });
-  std::ranges::sort(values);
+  paced_sort(values, context);
   std::vector<Stretch> stretches{{values[0], values[0]}};
   for (const double value : values) {
     if (value - stretches.back().high > 2 * margin) stretches.push_back({value, value});
@@ -27,13 +29,15 @@ std::vector<Lattice::Stretch> Lattice::stretches_of(const Points& points, Index 
   return stretches;
 }
 
-Lattice::Lattice(const Points& points, const std::vector<double>& bandwidth, double reach, int bits) {
+Lattice::Lattice(const Points& points, const std::vector<double>& bandwidth, double reach, int bits,
+                 const Context& context) {
   double longest = 0;
   for (Index axis = 0; axis < points.dimensions(); ++axis) {
     const auto [low, high] = points.ranges()[axis];
     Axis& along = axes_.emplace_back(Axis{(reach + 0.5) * bandwidth[axis]});
-    along.stretches = high - low <= kShortSpan * bandwidth[axis] ? std::vector<Stretch>{{low, high}}
-                                                                 : stretches_of(points, axis, along.margin);
+    along.stretches = high - low <= kShortSpan * bandwidth[axis]
+                          ? std::vector<Stretch>{{low, high}}
+                          : stretches_of(points, axis, along.margin, context);
     double span = 0;
     for (const Stretch& stretch : along.stretches)
       span += (stretch.high - stretch.low + 2 * along.margin) / bandwidth[axis];

@@ -14,7 +14,8 @@ using Place = std::int32_t;
 class Lattice {
  public:
   /// Windows reach `reach` bandwidths. A bandwidth gets up to 2^`bits` steps.
-  Lattice(const Points& points, const std::vector<double>& bandwidth, double reach, int bits);
+  Lattice(const Points& points, const std::vector<double>& bandwidth, double reach, int bits,
+          const Context& context);
 
   /// The bandwidth, in steps along any axis.
   double radius() const { return radius_; }
@@ -49,7 +50,8 @@ class Lattice {
     double scale = 0;
     std::vector<Stretch> stretches{};
   };
-  static std::vector<Stretch> stretches_of(const Points& points, Index axis, double margin);
+  static std::vector<Stretch> stretches_of(const Points& points, Index axis, double margin,
+                                           const Context& context);
   static const Stretch& stretch_near(const Axis& along, double value);
 
   std::vector<Axis> axes_;

@@ -83,7 +83,7 @@ class Clustering {
   }
 
   Image label_points(const Modes& modes, bool sites_were_seeds, const Context& context) const {
-    const Neighbours neighbours(modes.values, bandwidth_);
+    const Neighbours neighbours(modes.values, bandwidth_, context);
     std::vector<std::int32_t> of_site(density_.sites());
     for_each_search(density_.sites(), modes.values, context, [&](Index site, double* point) {
       density_.read_site(site, point);
@@ -145,7 +145,7 @@ Image nearest_modes(const ImageView& points, const ImageView& modes, const std::
   require_dimensions("points", table, "modes", known);
   Rows<double> rows{known.dimensions(), std::vector<double>(modes.size())};
   known.read(0, known.size(), rows[0]);
-  const Neighbours neighbours(rows, checked_bandwidth("bandwidth", bandwidth, rows.width));
+  const Neighbours neighbours(rows, checked_bandwidth("bandwidth", bandwidth, rows.width), context);
   Image labels(PixelType::int64, {table.size()});
   for_each_search(table.size(), rows, context, [&, out = labels.pixels<Index>()](Index row, double* point) {
     table.read(row, 1, point);

@@ -4,6 +4,8 @@
 #include <nanoflann.hpp>
 #include <numeric>
 
+#include "cpu/pace.hpp"
+
 namespace voxtide::shifting {
 namespace {
 
@@ -14,9 +16,14 @@ struct Weighted {
   using DistanceType = double;
   const Rows<double>& rows;
   std::vector<double> weights;
+  // Only the building of the tree reads single values.
+  Pace* building;
 
   std::size_t kdtree_get_point_count() const { return rows.size(); }
-  double kdtree_get_pt(std::size_t row, std::size_t axis) const { return rows[row][axis]; }
+  double kdtree_get_pt(std::size_t row, std::size_t axis) const {
+    (*building)();
+    return rows[row][axis];
+  }
   template <class Box>
   bool kdtree_get_bbox(Box&) const {
     return false;
@@ -48,16 +55,17 @@ struct Offers {
 };
 
 // Each peak once, strongest first. `rank_of` gets their places in that order.
-Rows<double> ranked(const Peaks& peaks, std::vector<Index>& rank_of) {
+Rows<double> ranked(const Peaks& peaks, std::vector<Index>& rank_of, const Context& context) {
   const Rows<double>& values = peaks.values;
   std::vector<Index> order(values.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, [&](Index a, Index b) {
+  paced_sort(order, context, [&](Index a, Index b) {
     if (peaks.support[a] != peaks.support[b]) return peaks.support[a] > peaks.support[b];
     return std::lexicographical_compare(values[b], values[b + 1], values[a], values[a + 1]);
   });
   Rows<double> rows{values.width};
-  for (const Index peak : order) {
+  for (Pace pace(context); const Index peak : order) {
+    pace();
     if (rows.size() == 0 || !std::equal(values[peak], values[peak + 1], rows[rows.size() - 1]))
       rows.append(values[peak]);
     rank_of[peak] = rows.size() - 1;
@@ -87,8 +95,10 @@ struct Neighbours::Search {
   nanoflann::KDTreeSingleIndexAdaptor<Weighted, Weighted, -1, std::size_t> tree;
 };
 
-Neighbours::Neighbours(const Rows<double>& rows, const std::vector<double>& bandwidth) {
-  Weighted table{rows, bandwidth};
+Neighbours::Neighbours(const Rows<double>& rows, const std::vector<double>& bandwidth,
+                       const Context& context) {
+  Pace pace(context);
+  Weighted table{rows, bandwidth, &pace};
   for (double& weight : table.weights) weight = std::pow(bandwidth[0] / weight, 2);
   search_ = std::make_unique<Search>(std::move(table), bandwidth[0]);
 }
@@ -123,8 +133,8 @@ Modes merge_peaks(const Peaks& peaks, const std::vector<double>& bandwidth, cons
   // The allowance is for the lattice, as at the rim of a window.
   const double radius = options.merge_radius.value_or(moves ? 0.5 : 1) * (1 + 1e-6);
   Modes modes{{peaks.values.width}, std::vector<Index>(peaks.values.size())};
-  const Rows<double> rows = ranked(peaks, modes.of_peak);
-  const Neighbours neighbours(rows, bandwidth);
+  const Rows<double> rows = ranked(peaks, modes.of_peak, context);
+  const Neighbours neighbours(rows, bandwidth, context);
   std::vector<Index> mode_of(rows.size(), -1);
   for (Index first = 0; first < rows.size(); ++first) {
     if (mode_of[first] >= 0) continue;

@@ -9,7 +9,7 @@ namespace voxtide::shifting {
 /// Finds rows near a point. Distances are in bandwidths.
 class Neighbours {
  public:
-  Neighbours(const Rows<double>& rows, const std::vector<double>& bandwidth);
+  Neighbours(const Rows<double>& rows, const std::vector<double>& bandwidth, const Context& context);
   ~Neighbours();
 
   struct Nearest {

@@ -101,7 +101,8 @@ Segments segment_jointly(const Dense& pixels, const Shape& shape, const SegmentO
   Segments found{.bandwidth = chosen_bandwidth(pixels, options.shift, context.part(0, 0))};
   const Lattice lattice(
       points, found.bandwidth, 1,
-      std::min(22, 30 - static_cast<int>(std::bit_width<std::uint64_t>(window_pixels(joint) - 1))));
+      std::min(22, 30 - static_cast<int>(std::bit_width<std::uint64_t>(window_pixels(joint) - 1))),
+      context.part(0, 0));
   const double tolerance = std::pow(std::max(options.shift.tolerance, 1e-9), 2);
   joint.range = static_cast<float>(lattice.squared_reach(1));
   joint.per_space = static_cast<float>(1 / (tolerance * joint.space));

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <queue>
 
-#include "cpu/parallel.hpp"
+#include "cpu/pace.hpp"
 
 namespace voxtide::shifting {
 namespace {
@@ -31,8 +31,9 @@ void for_each_beside(const Extent& extent, Index pixel, const Body& body) {
 
 class Merger {
  public:
-  Merger(Image& labels, RegionSums& sums, const std::vector<double>& bandwidth)
-      : extent_(Extent::of(labels.shape())),
+  Merger(Image& labels, RegionSums& sums, const std::vector<double>& bandwidth, Pace& pace)
+      : pace_(pace),
+        extent_(Extent::of(labels.shape())),
         labels_(labels.pixels<Label>()),
         sums_(sums),
         bandwidth_(bandwidth),
@@ -41,21 +42,22 @@ class Merger {
         members_(sums.size(), kNone) {
     std::iota(parents_.begin(), parents_.end(), 0);
     for (Label pixel = 0; pixel < labels_.size(); ++pixel) {
+      pace_();
       Label& member = members_[labels_[pixel] - 1];
       rings_[pixel] = member == kNone ? member = pixel : std::exchange(rings_[member], pixel);
     }
   }
 
   // A region at least doubles with each merge, so its pixels are visited log(min_size) times.
-  void merge_below(Index min_size, const Context& context) {
+  void merge_below(Index min_size) {
     using Waiting = std::pair<Index, Label>;
     std::vector<Waiting> small;
     for (Label region = 0; region < parents_.size(); ++region) {
       if (size_of(region) < min_size) small.emplace_back(size_of(region), region);
     }
     std::priority_queue waiting(std::greater<Waiting>(), std::move(small));
-    for (Index turn = 0; !waiting.empty(); ++turn) {
-      if (context.progress && turn % 4096 == 0) context.progress(0);
+    while (!waiting.empty()) {
+      pace_(32);
       const auto [size, region] = waiting.top();
       waiting.pop();
       if (parents_[region] != region || size != size_of(region)) continue;
@@ -72,6 +74,7 @@ class Merger {
     std::vector<Label> numbers(parents_.size());
     RegionSums kept{sums_.width};
     for (Label& label : labels_) {
+      pace_();
       const Label region = root_of(parents_, label - 1);
       if (numbers[region] == 0) {
         kept.append(sums_[region]);
@@ -113,6 +116,7 @@ class Merger {
     return best.second;
   }
 
+  Pace& pace_;
   Extent extent_;
   std::span<Label> labels_;
   RegionSums& sums_;
@@ -171,8 +175,9 @@ Image join_modes(const Image& modes, const Shape& shape, double gap, const Conte
 void merge_small_regions(Image& labels, RegionSums& sums, Index min_size,
                          const std::vector<double>& bandwidth, const Context& context) {
   if (min_size <= 1) return;
-  Merger merger(labels, sums, bandwidth);
-  merger.merge_below(min_size, context);
+  Pace pace(context);
+  Merger merger(labels, sums, bandwidth, pace);
+  merger.merge_below(min_size);
   merger.renumber();
 }
 

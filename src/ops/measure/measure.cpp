@@ -168,8 +168,11 @@ void measure_objects(const Scene& scene, Columns& columns, const Context& contex
     done += static_cast<double>(objects.work(i, i + 1)) / static_cast<double>(total);
     Meter(scene, columns).measure(i, context.part(before, std::min(done, 1.0)));
   }
-  parallel_for(context.part(std::min(done, 1.0), 1), std::ssize(batches), 1, [&](Index batch, Index) {
-    const Context alone{.threads = 1};
+  const Context rest = context.part(std::min(done, 1.0), 1);
+  parallel_for_long_tasks(rest, std::ssize(batches), [&](Index batch, Callback<> poll) {
+    Context alone{.threads = 1};
+    if (objects.work(batches[batch].first, batches[batch].second) > 4 * kTaskPixels)
+      alone.progress = [poll](double) { poll(); };
     Meter meter(scene, columns);
     for (Index i = batches[batch].first; i < batches[batch].second; ++i) meter.measure(i, alone);
   });

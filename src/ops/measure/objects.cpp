@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "core/memory.hpp"
-#include "cpu/parallel.hpp"
+#include "cpu/pace.hpp"
 #include "ops/inputs.hpp"
 #include "ops/measure/gpu.hpp"
 #include "ops/measure/simd.hpp"
@@ -19,7 +19,7 @@ constexpr Index kWorkPerPiece = 512;
 
 // A stable radix sort, with as few passes as the range of the labels allows.
 template <class Item>
-std::vector<Item> sorted_by_label(std::vector<Item> items) {
+std::vector<Item> sorted_by_label(std::vector<Item> items, const Context& context) {
   if (std::ranges::is_sorted(items, {}, &Item::label)) {
     items.shrink_to_fit();
     return items;
@@ -35,14 +35,19 @@ std::vector<Item> sorted_by_label(std::vector<Item> items) {
   const Index digit_bits = divide_up(bits, divide_up(bits, kWidestDigit));
   std::vector<Item> sorted(items.size());
   std::vector<Index> starts;
+  const auto in_order = [&, alone = Context{.threads = 1, .progress = context.progress}](const auto& body) {
+    parallel_for(alone, std::ssize(items), kTaskPixels, [&](Index first, Index last) {
+      for (const Item& item : std::span(items).subspan(first, last - first)) body(item);
+    });
+  };
   for (Index shift = 0; shift < bits; shift += digit_bits) {
     const auto digit = [&](const Item& item) {
       return (item.label - lowest) >> shift & ((1U << digit_bits) - 1);
     };
     starts.assign(Index{1} << digit_bits, 0);
-    for (const Item& item : items) ++starts[digit(item)];
+    in_order([&](const Item& item) { ++starts[digit(item)]; });
     std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), Index{0});
-    for (const Item& item : items) sorted[starts[digit(item)]++] = item;
+    in_order([&](const Item& item) { sorted[starts[digit(item)]++] = item; });
     items.swap(sorted);
   }
   items.shrink_to_fit();
@@ -95,18 +100,19 @@ Objects::Objects(const ImageView& labels, const Context& context)
   std::vector<std::vector<Piece>> found(strips_.size());
   parallel_for(context, rows, strip_rows_, [&](Index first, Index last) {
     const Index strip = first / strip_rows_;
-    strips_[strip] = sorted_by_label(runs_between(first, last));
+    strips_[strip] = sorted_by_label(runs_between(first, last), {});
     found[strip] = pieces_of(strip);
   });
-  gather(std::move(found));
+  gather(std::move(found), context.part(1, 1));
 }
 
 // A piece counts its pixels in 32 bits.
-Objects::Objects(const std::vector<PlacedRun>& runs, const Extent& extent)
+Objects::Objects(const std::vector<PlacedRun>& runs, const Extent& extent, const Context& context)
     : extent_(extent),
       strip_rows_(std::max<Index>(1, INT32_MAX / extent.nx)),
       strips_(divide_up(extent.rows(), strip_rows_)) {
-  for (const PlacedRun& run : runs) {
+  for (Pace pace(context); const PlacedRun& run : runs) {
+    pace();
     const Index row = run.z * extent.ny + run.y;
     std::vector<Run>& strip = strips_[row / strip_rows_];
     const Run next{run.label, static_cast<std::int32_t>(row % strip_rows_), run.begin, run.end};
@@ -119,19 +125,24 @@ Objects::Objects(const std::vector<PlacedRun>& runs, const Extent& extent)
   }
   std::vector<std::vector<Piece>> found;
   for (Index strip = 0; strip < std::ssize(strips_); ++strip) found.push_back(pieces_of(strip));
-  gather(std::move(found));
+  gather(std::move(found), context);
 }
 
-void Objects::gather(std::vector<std::vector<Piece>> found) {
+void Objects::gather(std::vector<std::vector<Piece>> found, const Context& context) {
   std::size_t total = 0;
   for (const auto& pieces : found) total += pieces.size();
   pieces_.reserve(total);
-  for (const auto& pieces : found) pieces_.insert(pieces_.end(), pieces.begin(), pieces.end());
-  found.clear();
-  pieces_ = sorted_by_label(std::move(pieces_));
+  Pace pace(context);
+  for (auto& pieces : found) {
+    pace(std::ssize(pieces));
+    pieces_.insert(pieces_.end(), pieces.begin(), pieces.end());
+    pieces = std::vector<Piece>();
+  }
+  pieces_ = sorted_by_label(std::move(pieces_), context);
 
   first_piece_.reserve(total + 1);
   for (Index i = 0; i < std::ssize(pieces_); ++i) {
+    pace();
     if (i == 0 || pieces_[i].label != pieces_[i - 1].label) first_piece_.push_back(i);
   }
   first_piece_.push_back(std::ssize(pieces_));

@@ -52,7 +52,7 @@ class Objects {
   Objects(const ImageView& labels, const Context& context);
 
   /// From runs in the order of `place`. Those that meet end to end are joined.
-  Objects(const std::vector<PlacedRun>& runs, const Extent& extent);
+  Objects(const std::vector<PlacedRun>& runs, const Extent& extent, const Context& context);
 
   std::uint32_t label(Index index) const { return pieces_[first_piece_[index]].label; }
   Index count() const { return std::ssize(first_piece_) - 1; }
@@ -74,7 +74,7 @@ class Objects {
   };
 
   std::vector<Piece> pieces_of(Index strip) const;
-  void gather(std::vector<std::vector<Piece>> found);
+  void gather(std::vector<std::vector<Piece>> found, const Context& context);
 
   Extent extent_;
   Index strip_rows_;

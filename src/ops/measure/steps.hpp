@@ -32,7 +32,7 @@ using Labels = std::vector<std::uint32_t>;
 Labels labels_in(const ImageView& labels, const Context& context);
 
 /// For each tile, its labels that another has too.
-std::vector<Labels> shared_labels(std::vector<Labels> of_tiles);
+std::vector<Labels> shared_labels(std::vector<Labels> of_tiles, const Context& context);
 
 /// Parts of objects. There are sums for each label that the runs have, in order.
 struct Fragments {

@@ -4,7 +4,7 @@
 #include <map>
 #include <queue>
 
-#include "cpu/parallel.hpp"
+#include "cpu/pace.hpp"
 #include "ops/measure/gpu.hpp"
 #include "ops/measure/parts.hpp"
 #include "ops/measure/simd.hpp"
@@ -28,7 +28,7 @@ void append_runs(const Object& object, const tiles::Triple& origin, std::vector<
 }
 
 Table table_of(Fragments whole, const Setting& setting, const Context& context) {
-  const Objects objects(std::exchange(whole.runs, {}), Extent::of(setting.shape));
+  const Objects objects(std::exchange(whole.runs, {}), Extent::of(setting.shape), context.part(0, 0));
   return table_of(objects, setting, {}, std::move(whole.sums), context);
 }
 
@@ -61,8 +61,9 @@ std::vector<PlacedRun> merged_runs(const std::vector<Measured>& tiles, const Con
 Fragments joined(std::vector<Measured>& tiles, std::size_t channels, const Context& context) {
   Fragments all{merged_runs(tiles, context), ChannelSums(channels)};
   std::vector<std::map<std::uint32_t, IntensitySums>> sums(channels);
-  for (Measured& tile : tiles) {
+  for (Pace pace(context); Measured & tile : tiles) {
     const Fragments part = std::move(tile.shared);
+    pace(std::ssize(part.runs));
     for (std::size_t k = 0, object = 0; k < part.runs.size(); ++k) {
       if (k > 0 && part.runs[k].label == part.runs[k - 1].label) continue;
       for (std::size_t channel = 0; channel < channels; ++channel) {
@@ -85,7 +86,7 @@ Table sorted_by_label(std::vector<Table> parts, const Context& context) {
   for (const Table& part : parts) {
     for (const Index label : part.values<Index>("label")) order.emplace_back(label, order.size());
   }
-  std::ranges::sort(order);
+  paced_sort(order, context);
   std::vector<std::uint32_t> places(order.size());
   for (std::size_t place = 0; place < order.size(); ++place) places[order[place].second] = place;
   order = {};
@@ -114,15 +115,16 @@ Labels labels_in(const ImageView& labels, const Context& context) {
   return found;
 }
 
-std::vector<Labels> shared_labels(std::vector<Labels> of_tiles) {
+std::vector<Labels> shared_labels(std::vector<Labels> of_tiles, const Context& context) {
   Labels all;
   for (const Labels& labels : of_tiles) all.insert(all.end(), labels.begin(), labels.end());
-  std::ranges::sort(all);
+  paced_sort(all, context);
   Labels shared;
   for (std::size_t k = 1; k < all.size(); ++k) {
     if (all[k] == all[k - 1] && (shared.empty() || shared.back() != all[k])) shared.push_back(all[k]);
   }
-  for (Labels& labels : of_tiles) {
+  for (Pace pace(context); Labels & labels : of_tiles) {
+    pace(std::ssize(labels));
     std::erase_if(labels, [&](std::uint32_t label) { return !std::ranges::binary_search(shared, label); });
     labels.shrink_to_fit();
   }
@@ -197,7 +199,7 @@ Table measure(const Source& labels, const std::vector<SourceChannel>& intensity,
     found[tile] = labels_in(Pixels(objects, plan.grid.box(tile)), worker);
   };
   for_each_tile(plan, list, context.part(0.2, 0.4));
-  const std::vector<Labels> shared = shared_labels(std::move(found));
+  const std::vector<Labels> shared = shared_labels(std::move(found), context.part(0.4, 0.4));
 
   // Runs that are too many to keep are still counted, so that the error names a cap that does.
   constexpr Index kBytesOfRun = 64;

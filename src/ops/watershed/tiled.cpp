@@ -1,7 +1,6 @@
 #include "ops/tiled.hpp"
 
-#include <set>
-
+#include "cpu/pace.hpp"
 #include "ops/watershed/stages.hpp"
 #include "tiles/regions.hpp"
 
@@ -75,6 +74,14 @@ std::optional<Box> box_of_regions(const Box& tile, const Box& window, const Box&
   return overlap(needed, window).size() == needed.size() ? std::optional(needed) : std::nullopt;
 }
 
+std::vector<Index> flagged(const std::vector<std::uint8_t>& flags) {
+  std::vector<Index> tiles;
+  for (Index tile = 0; tile < std::ssize(flags); ++tile) {
+    if (flags[tile] != 0) tiles.push_back(tile);
+  }
+  return tiles;
+}
+
 Index look_ahead(const Grid& grid) {
   return std::max<Index>(1, std::ranges::max(lengths_of(grid.box(0))) / 8);
 }
@@ -97,28 +104,26 @@ std::vector<Index> flood_small_regions(const Plan& plan, const Inputs& in, Sink&
           *box, grid.box(tile));
   };
   for_each_tile(plan, visit, context);
-  std::vector<Index> left;
-  for (Index tile = 0; tile < grid.size(); ++tile) {
-    if (is_left[tile] != 0) left.push_back(tile);
-  }
-  return left;
+  return flagged(is_left);
 }
 
 // A region that leaves these tiles enters one that was flooded, and so ends within that one's window.
-std::vector<Index> with_surroundings(const Grid& grid, const std::vector<Index>& tiles) {
-  std::set<Index> all;
+std::vector<Index> with_surroundings(const Grid& grid, const std::vector<Index>& tiles, Pace pace) {
+  if (std::ssize(tiles) == grid.size()) return tiles;
+  std::vector<std::uint8_t> is_near(grid.size());
   for (const Index tile : tiles) {
     for (const Index next : grid.tiles_in(grid.window(tile, 1))) {
-      for (const Index other : grid.tiles_in(grid.window(next, look_ahead(grid)))) all.insert(other);
+      pace(32);
+      for (const Index other : grid.tiles_in(grid.window(next, look_ahead(grid)))) is_near[other] = 1;
     }
   }
-  return {all.begin(), all.end()};
+  return flagged(is_near);
 }
 
 void flood_in_waves(const Plan& plan, const Inputs& in, const std::vector<Index>& wanted, Sink& out,
                     const Context& context) {
   const Grid& grid = plan.grid;
-  const std::vector<Index> active = with_surroundings(grid, wanted);
+  const std::vector<Index> active = with_surroundings(grid, wanted, Pace(context));
   const Watershed stages(grid, in.connectivity);
   const auto spread = [&](const WaveRule& rule, PixelType type, PixelType guide_type, const auto& start,
                           const Context& part) {
