@@ -1,8 +1,10 @@
 # Finds every library, and names all the missing ones at once: pip cannot install them.
 set(missing_packages "")
 
-find_program(any_compiler NAMES c++ g++ clang++)
-if(any_compiler OR CMAKE_CXX_COMPILER OR DEFINED ENV{CXX})
+# pip's build sets CXX to the compiler that built Python, whether or not it is installed.
+separate_arguments(named_compiler UNIX_COMMAND "$ENV{CXX}")
+find_program(any_compiler NAMES ${named_compiler} c++ g++ clang++)
+if(any_compiler OR CMAKE_CXX_COMPILER)
   enable_language(CXX)
 else()
   string(APPEND missing_packages " g++")
