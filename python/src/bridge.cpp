@@ -104,9 +104,10 @@ Context Run::context() const {
   const auto watch = [this, kInterval, next = first, furthest = 0.0](double done) mutable {
     furthest = std::clamp(done, furthest, 1.0);
     if (Clock::now() < next) return;
-    const nb::gil_scoped_acquire acquired;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!progress.is_none()) progress(furthest);
+    with_gil([&] {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      if (!progress.is_none()) progress(furthest);
+    });
     next = Clock::now() + kInterval;
   };
   return {threads, device, watch, tile, memory};

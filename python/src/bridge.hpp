@@ -11,6 +11,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include "gil.hpp"
 #include "voxtide/context.hpp"
 #include "voxtide/names.hpp"
 #include "voxtide/source.hpp"
@@ -87,7 +88,7 @@ struct Run {
   auto compute(const Work& work) const {
     const Context watched = context();
     auto result = [&] {
-      const nb::gil_scoped_release released;
+      const WithoutGil released;
       return work(watched);
     }();
     if (!progress.is_none()) progress(1.0);

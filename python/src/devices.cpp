@@ -86,7 +86,7 @@ void bind_devices(nb::module_& module) {
           all.emplace_back(info.name, info.kind, info.description, info.memory, info.problem);
         return all;
       },
-      nb::call_guard<nb::gil_scoped_release>());
+      nb::call_guard<WithoutGil>());
   module.def("release_device_memory", release_device_memory,
              "Give the device memory that is kept for later calls back to the drivers.");
 }

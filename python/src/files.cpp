@@ -9,7 +9,7 @@ void bind_files(nb::module_& module) {
   using Path = std::filesystem::path;
   module.def("info", [](const Path& path) {
     const ImageInfo found = [&] {
-      const nb::gil_scoped_release released;
+      const WithoutGil released;
       return info(path);
     }();
     const auto text = [](const std::string& bytes) {

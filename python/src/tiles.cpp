@@ -15,19 +15,18 @@ using Path = std::filesystem::path;
 
 // Copies of it may then come and go without the GIL.
 std::shared_ptr<nb::callable> shared(nb::callable function) {
-  return {new nb::callable(std::move(function)), [](nb::callable* held) {
-            const nb::gil_scoped_acquire acquired;
-            delete held;
-          }};
+  return {new nb::callable(std::move(function)),
+          [](nb::callable* held) { with_gil([held] { delete held; }); }};
 }
 
 std::shared_ptr<Source> source_from(Text type, const Shape& shape, const Shape& chunk, nb::callable read) {
   const auto reader = [function = shared(std::move(read))](const Shape& origin, const Shape& lengths) {
-    const nb::gil_scoped_acquire acquired;
-    const auto pixels = nb::cast<Array>((*function)(origin, lengths));
-    const ImageView box = view(pixels);
-    const nb::gil_scoped_release released;
-    return copy(box, {.threads = 1});
+    return with_gil([&] {
+      const auto pixels = nb::cast<Array>((*function)(origin, lengths));
+      const ImageView box = view(pixels);
+      const WithoutGil released;
+      return copy(box, {.threads = 1});
+    });
   };
   return std::make_shared<Source>(parse<PixelType>("dtype", type), shape, reader, chunk);
 }
@@ -97,14 +96,12 @@ struct ToFunctions final : Output {
    public:
     explicit Calls(const ToFunctions& functions) : functions_(functions) {}
     void start(PixelType type, const Shape& shape) override {
-      const nb::gil_scoped_acquire acquired;
-      (*functions_.start)(name_of(type), shape);
+      with_gil([&] { (*functions_.start)(name_of(type), shape); });
     }
     // The receiver may keep what it is given.
     void write(const Shape& origin, const ImageView& pixels) override {
       Image own = copy(pixels, {.threads = 1});
-      const nb::gil_scoped_acquire acquired;
-      (*functions_.write)(origin, to_python(std::move(own)));
+      with_gil([&] { (*functions_.write)(origin, to_python(std::move(own))); });
     }
 
    private:

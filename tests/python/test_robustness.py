@@ -208,6 +208,28 @@ def test_results_and_errors_come_back_from_workers(method, expected):
                 workers.apply_async(function, arguments).get(300)
 
 
+@pytest.mark.parametrize("options", ["", "progress=time.sleep", "tile=64, out=np.empty_like(image)"])
+def test_python_exits_while_a_daemon_thread_is_in_a_call(options, python):
+    script = f"""
+        import threading, time, numpy as np, voxtide as vt
+
+        def work(image):
+            while True:
+                vt.gaussian(image, 9, {options})
+                started.set()
+
+        class SlowToGo:
+            def __del__(self, sleep=time.sleep, say=print):
+                sleep(0.3)
+                say("ended")
+
+        started, time.last = threading.Event(), SlowToGo()
+        threading.Thread(target=work, args=[np.zeros((700, 700))], daemon=True).start()
+        started.wait()
+    """
+    assert python(script) == "ended\n"
+
+
 def test_models_and_geometries_pickle():
     model = vt.MeanShift(1).fit(POINTS)
     assert_equal(pickle.loads(pickle.dumps(model)).predict(POINTS), model.labels_)
