@@ -9,12 +9,16 @@
 // in 3.14.
 namespace voxtide::python {
 
+[[noreturn]] inline void sleep_for_good() {
+  while (true) pause();
+}
+
 template <class Body>
 [[gnu::noinline]] auto or_sleep_for_good(const Body& body) {
   try {
     return body();
   } catch (const abi::__forced_unwind&) {
-    while (true) pause();
+    sleep_for_good();
   }
 }
 
@@ -35,6 +39,8 @@ class WithoutGil {
 /// Calls `body` with the GIL, on any thread.
 template <class Body>
 auto with_gil(const Body& body) {
+  // A state cannot be made for an interpreter that is going.
+  if (Py_IsInitialized() == 0 && PyGILState_GetThisThreadState() == nullptr) sleep_for_good();
   const struct Held {
     PyGILState_STATE state = or_sleep_for_good([] { return PyGILState_Ensure(); });
     ~Held() { PyGILState_Release(state); }
