@@ -6,7 +6,7 @@ if(PROJECT_IS_TOP_LEVEL)
   enable_testing()
 endif()
 
-foreach(name count_nuclei geodesic_distance)
+foreach(name count_nuclei geodesic_distance own_pixels)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE voxtide::voxtide)
   add_test(NAME example_${name} COMMAND ${name})

@@ -42,8 +42,9 @@ from ._morphology import (
     regional_minima,
     skeleton,
 )
-from ._nuclei import Nuclei, Sample, measure, nuclei, sample_nuclei
+from ._nuclei import Nuclei, Sample, measure, nuclei, nuclei_diameter, sample_nuclei
 from ._regions import clear_border, distance, expand_labels, label, nearest, watershed
+from ._score import Score, score
 from ._tissue import TissueSample, sample_tissue, tissue_nuclei
 
 __all__ = [
@@ -56,6 +57,7 @@ __all__ = [
     "MeanShift",
     "Nuclei",
     "Sample",
+    "Score",
     "Segments",
     "TissueSample",
     "__version__",
@@ -84,6 +86,7 @@ __all__ = [
     "measure",
     "nearest",
     "nuclei",
+    "nuclei_diameter",
     "opening_by_reconstruction",
     "read_seeds",
     "reconstruct",
@@ -93,6 +96,7 @@ __all__ = [
     "sample_em",
     "sample_nuclei",
     "sample_tissue",
+    "score",
     "skeleton",
     "subtract_background",
     "threshold",

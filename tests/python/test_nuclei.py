@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 import voxtide as vt
-from bench.accuracy import f1, scores
+from bench.accuracy import f1, labelled, mean_f1, scores
 
 IMAGE, TRUTH = vt.sample_nuclei((640, 700), count=90, seed=3)
 FOUND = vt.nuclei(IMAGE)
@@ -12,7 +12,7 @@ FOUND = vt.nuclei(IMAGE)
 
 @pytest.mark.parametrize("name", ["dsb2018", "coelho2009_u2os", "coelho2009_nih3t3"])
 def test_accuracy_on_public_sets(data, name):
-    assert np.mean(scores(data / "nuclei" / name)) >= 0.88
+    assert mean_f1(scores(labelled(data / "nuclei" / name))) >= 0.88
 
 
 @pytest.mark.parametrize("diameter", [8, 14, 26, 60, 120])
@@ -50,6 +50,18 @@ def empty_fields(side):
 @pytest.mark.parametrize("side", [64, 256, 1100])
 def test_a_field_without_nuclei_is_empty(side):
     assert [vt.nuclei(field).count for field in empty_fields(side)] == [0] * 17
+    assert [vt.nuclei_diameter(field) for field in empty_fields(side)] == [None] * 17
+
+
+@pytest.mark.parametrize("diameter", [8, 15, 30, 60])
+def test_a_field_without_nuclei_is_empty_at_a_given_diameter(diameter):
+    assert [vt.nuclei(field, diameter).count for field in empty_fields(400)] == [0] * 17
+
+
+@pytest.mark.parametrize("error", [0.75, 1.25])
+def test_a_diameter_that_is_a_quarter_off_is_good_enough(error):
+    assert vt.nuclei_diameter(IMAGE) == FOUND.parameters["diameter"]
+    assert f1(vt.nuclei(IMAGE, error * FOUND.parameters["diameter"]).labels, TRUTH) > 0.97
 
 
 @pytest.mark.parametrize(("side", "radius"), [(64, 12), (200, 30), (512, 120), (1500, 9)])
