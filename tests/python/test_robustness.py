@@ -66,6 +66,12 @@ def read_seeds(folder, **options):
     return vt.read_seeds(folder / "seeds.tif", SEEDS.shape, **options)
 
 
+@in_folder
+def batch(folder, **options):
+    vt.imwrite(folder / "a.tif", IMAGE)
+    return vt.nuclei_batch(folder / "a.tif", folder / "results", **options)
+
+
 def mean_shift(**options):
     model = vt.MeanShift(1, **options).fit(POINTS)
     return model.cluster_centers_, model.predict(POINTS)
@@ -121,6 +127,7 @@ CALLS = dict(
         bound(vt.tomo.system_matrix, SCAN, 1),
     ],
     MeanShift=mean_shift,
+    nuclei_batch=batch,
     imread=read_back("a.tif"),
     imwrite=write,
     read_seeds=read_seeds,
@@ -248,6 +255,9 @@ ROUNDS = int(os.environ.get("VOXTIDE_TEST_TRIALS", 20))
 
 
 def resources():
+    # Python's cache of attributes keeps thousands of names alive.
+    getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
+    gc.collect()
     heap = LIBC.mallinfo2().counts
     return np.array(
         [
@@ -266,11 +276,9 @@ def leaks(action):
     names = np.array(["heap", "pages", "files", "threads", "objects", "references"])
     growing = np.ones(len(names), bool)
     for _ in range(8):
-        gc.collect()
         before = resources()
         for _ in range(ROUNDS):
             action()
-        gc.collect()
         growing &= resources() - before >= ROUNDS // 2
         if not growing.any():
             break
