@@ -77,14 +77,15 @@ class Blur {
       Box box{{task / across / down * side[0], task / across % down * side[1], task % across * side[2]}, {}};
       for (int axis = 0; axis < 3; ++axis)
         box.end[axis] = std::min(box.begin[axis] + side[axis], length[axis]);
-      blur_block(box, result, Pace(poll));
+      blur_block(box, result, poll);
     });
   }
 
  private:
   Index radius(int axis) const { return std::ssize(weights_[axis]) - 1; }
 
-  void blur_block(const Box& box, Image& result, Pace pace) const {
+  void blur_block(const Box& box, Image& result, Callback<> poll) const {
+    Pace pace(poll);
     const Index width = round_up(box.length(2), kBlurBlock);
     const Index margin = round_up(radius(2), 16);
     Buffer<Real> padded(width + 2 * margin);
