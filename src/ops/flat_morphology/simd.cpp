@@ -19,7 +19,8 @@ HWY_INLINE V stronger(V a, V b) {
   return kBright ? hn::Max(a, b) : hn::Min(a, b);
 }
 
-// Entry d is the strongest of the rows that reach d or more.
+// Entry d is the strongest of the rows that reach d or more. Make one with braces: GCC cannot inline NEON's
+// vectors into an implicit constructor.
 template <class T, Index kReach>
 using Columns = std::array<Vector<T>, kReach + 1>;
 
@@ -41,7 +42,7 @@ void filter_some(const RowsByReach& rows, const T* in, Index width, Index count,
   fill_weakest(pixel_type_of<T>(), kBright ? Polarity::bright : Polarity::dark, &weakest_value, 1);
   const Vector<T> weakest = splat(weakest_value);
   std::array<std::span<const Index>, kReach + 1> offsets;
-  Columns<T, kReach> outside;
+  Columns<T, kReach> outside{};
   for (Index d = 0; d <= kReach; ++d) {
     offsets[d] = rows[d];
     outside[d] = weakest;
@@ -49,7 +50,7 @@ void filter_some(const RowsByReach& rows, const T* in, Index width, Index count,
 
   for (const T* end = in + count * width; in != end; in += width, out += width) {
     const auto columns_at = [&](Index x, Index lanes) __attribute__((always_inline)) {
-      Columns<T, kReach> columns;
+      Columns<T, kReach> columns{};
       Vector<T> best = weakest;
       HWY_UNROLL(4)
       for (Index d = kReach; d >= 0; --d) {
