@@ -142,6 +142,8 @@ def test_channels_of_measure():
 
 
 def test_ctrl_c_stops_a_long_call():
+    # A shell starts its background jobs with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The signal comes from another thread, which runs only if the call has released the GIL.
     running, seen = threading.Event(), []
     sender = threading.Thread(target=lambda: running.wait() and os.kill(os.getpid(), signal.SIGINT))
