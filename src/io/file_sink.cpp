@@ -1,4 +1,5 @@
 #include "core/checks.hpp"
+#include "core/shape.hpp"
 #include "cpu/dense.hpp"
 #include "io/formats.hpp"
 #include "tiles/pixels.hpp"
@@ -31,7 +32,7 @@ void FileSink::start(PixelType type, const Shape& shape) {
     options.tile = io::kUsualTile;
   writer_ = io::start_writer(path_, type, shape, options);
   if (writer_) return writer_->expect_pieces(limits_);
-  tiles::require_memory(4 * tiles::count_of(shape) * size_of(type), limits_,
+  tiles::require_memory(4 * pixel_count(shape) * size_of(type), limits_,
                         fmt::format("write {} whole; TIFF and MRC are written in pieces", path_.string()));
   whole_ = Image::zeros(type, shape);
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/checks.hpp"
+#include "core/shape.hpp"
 #include "cpu/parallel.hpp"
 #include "io/dicom.hpp"
 #include "io/formats.hpp"
@@ -58,7 +59,7 @@ class FolderReader : public Reader {
     const bool has_depth = files_.size() > 1;
     const Shape corner(origin.begin() + has_depth, origin.end());
     const Shape lengths(shape.begin() + has_depth, shape.end());
-    const Index bytes = tiles::count_of(lengths) * size_of(slice_.type);
+    const Index bytes = pixel_count(lengths) * size_of(slice_.type);
     const Context alone{.threads = 1};
     parallel_for(context, has_depth ? shape[0] : 1, 1, [&](Index z, Index) {
       const std::unique_ptr<Reader> slice = open_slice(files_[has_depth ? origin[0] + z : 0]);

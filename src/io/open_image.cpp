@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "core/checks.hpp"
+#include "core/shape.hpp"
 #include "io/channels.hpp"
 #include "io/formats.hpp"
 #include "tiles/pixels.hpp"
@@ -12,8 +13,6 @@
 namespace voxtide {
 namespace io {
 namespace {
-
-using tiles::count_of;
 
 // Pixels that are decoded at once only to be moved on.
 constexpr Index kBandBytes = Index{1} << 21;
@@ -28,10 +27,10 @@ class OpenImage {
         axes_{info().axes, info().shape},
         chunk_(reader_->chunk().empty() ? info().shape : reader_->chunk()) {
     require_limits(context);
-    if (is_large(count_of(chunk_))) stream_ = reader_->stream_rows();
+    if (is_large(pixel_count(chunk_))) stream_ = reader_->stream_rows();
     if (stream_) chunk_.clear();
     // No way of reading would fit, and an operation might first name its own, smaller need.
-    const Index bytes = count_of(chunk_) * size_of(info().type);
+    const Index bytes = pixel_count(chunk_) * size_of(info().type);
     if (context.memory && bytes > *context.memory) tiles::require_room_for_chunk(bytes, chunk_, context);
   }
 
@@ -45,7 +44,7 @@ class OpenImage {
 
   // `is_all` says that nothing else is read meanwhile, so that all threads can help.
   void read(const Shape& origin, const Shape& shape, void* out, bool is_all) {
-    if (count_of(shape) == 0) return;
+    if (pixel_count(shape) == 0) return;
     const Context context = is_all ? here() : Context{.threads = 1};
     const bool has_boxes = !reader_->chunk().empty();
     if (shape == info().shape && !has_boxes) return open_again()->read(out, context);
@@ -74,7 +73,7 @@ class OpenImage {
   const Image& whole() {
     const std::lock_guard lock(mutex_);
     if (whole_.size() > 0) return whole_;
-    tiles::require_room_for_chunk(count_of(chunk_) * size_of(info().type), chunk_, context_);
+    tiles::require_room_for_chunk(pixel_count(chunk_) * size_of(info().type), chunk_, context_);
     Image pixels(info().type, info().shape);
     open_again()->read(pixels.data(), {.threads = 1, .progress = here().progress});
     return whole_ = std::move(pixels);
@@ -127,8 +126,8 @@ class OpenImage {
         std::max<Index>(1, kBandBytes / (step * shape[y + 1] * axes_.samples() * bytes)) * step;
     const Index first_band = origin[y] / band;
     const Index bands = divide_up(origin[y] + shape[y], band) - first_band;
-    const Index row_size = count_of({shape.begin() + y + 1, shape.end()});
-    parallel_for(context, count_of(shape) / row_size / shape[y] * bands, 1, [&](Index item, Index) {
+    const Index row_size = pixel_count({shape.begin() + y + 1, shape.end()});
+    parallel_for(context, pixel_count(shape) / row_size / shape[y] * bands, 1, [&](Index item, Index) {
       Shape corner = origin;
       Shape lengths = shape;
       for (Index axis = y - 1, rest = item / bands; axis >= 0; rest /= shape[axis--]) {

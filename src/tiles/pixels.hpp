@@ -10,8 +10,6 @@
 // What sources and sinks share, for boxes of any rank.
 namespace voxtide::tiles {
 
-inline Index count_of(const Shape& shape) { return ImageView(&shape, PixelType::uint8, shape).size(); }
-
 /// Throws unless the pixels lie within an image when they start at `origin`, and have its type.
 void require_fit(const ImageView& pixels, const Shape& origin, PixelType type, const Shape& image);
 

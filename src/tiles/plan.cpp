@@ -5,6 +5,7 @@
 #include "core/checks.hpp"
 #include "cpu/parallel.hpp"
 #include "gpu/call.hpp"
+#include "tiles/pixels.hpp"
 #include "tiles/scratch.hpp"
 
 namespace voxtide::tiles {
@@ -93,16 +94,6 @@ std::vector<Triple> tiles_to_try(const Triple& image, const Work& work, const Co
   return tiles;
 }
 
-[[noreturn]] void refuse(Index least, const Context& context) {
-  const Index mebibytes = divide_up(least, 1 << 20);
-  if (context.memory && *context.memory < least) {
-    reject("memory must be at least {}M for this work{}, not {:.3g}M", mebibytes,
-           context.tile ? fmt::format(" in tiles of {}", *context.tile) : "",
-           static_cast<double>(*context.memory) / (1 << 20));
-  }
-  throw OutOfMemory(fmt::format("out of memory: even in tiles, this work needs {} MiB", mebibytes));
-}
-
 std::pair<Triple, Index> choose_tile(const Triple& image, const Work& work, Index wanted,
                                      const Context& context) {
   const Index usable = usable_memory(context);
@@ -122,7 +113,9 @@ std::pair<Triple, Index> choose_tile(const Triple& image, const Work& work, Inde
       least = std::min(least, need.in_all(workers));
     }
   }
-  refuse(least, context);
+  refuse_memory(least, context,
+                context.tile ? fmt::format("do this work in tiles of {}", *context.tile)
+                             : "do this work, even in tiles");
 }
 
 }  // namespace

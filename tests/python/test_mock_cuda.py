@@ -147,6 +147,10 @@ def test_an_image_too_large_for_the_card_goes_by_tiles(on_mock):
 
 def test_all_is_the_cpu_and_every_card(on_mock):
     on_mock("""
-        assert np.array_equal(vt.fill_holes(image, device="all", tile=16), vt.fill_holes(image))
+        # On a busy machine, the CPU can finish before a card's worker has started.
+        for _ in range(200):
+            assert np.array_equal(vt.fill_holes(image, device="all", tile=16), vt.fill_holes(image))
+            if count("bytes_up") > 0:
+                break
         assert count("bytes_up") > 0
     """)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/pixel_type.hpp"
+#include "core/shape.hpp"
 #include "io/delimited.hpp"
 #include "io/dicom/stack.hpp"
 #include "io/formats.hpp"
@@ -126,7 +127,7 @@ class DicomReader : public Reader {
     const Window window = window_of({info_.axes, info_.shape}, origin, shape);
     const Shape part{window.height, window.width, frame_shape_[2]};
     parallel_for(context, std::ssize(window.planes), 1, [&](Index slot, Index) {
-      void* target = static_cast<char*>(out) + slot * tiles::count_of(part) * size_of(info_.type);
+      void* target = static_cast<char*>(out) + slot * pixel_count(part) * size_of(info_.type);
       if (part == frame_shape_) return read_frame(window.planes[slot], target);
       Image whole(info_.type, frame_shape_);
       read_frame(window.planes[slot], whole.data());

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/checks.hpp"
+#include "core/shape.hpp"
 #include "jobs/slide/pictures.hpp"
 #include "jobs/slide/report.hpp"
 #include "jobs/tissue/steps.hpp"
@@ -36,7 +37,7 @@ Context beside_reader(const Slide& slide, const tissue_job::Settings& settings, 
   constexpr Index kLeastForFiles = 16 << 20;
   const Index taken = slide.memory + kReportAndText;
   const Index work = std::max(tissue_job::least_memory(slide.rgb, settings, context), kLeastForFiles);
-  const Index chunk = tiles::count_of(slide.rgb.chunk()) * size_of(slide.rgb.type());
+  const Index chunk = pixel_count(slide.rgb.chunk()) * size_of(slide.rgb.type());
   tiles::require_memory(std::max(taken + work, 4 * chunk), context, "work on this slide");
   *context.memory -= taken;
   return context;

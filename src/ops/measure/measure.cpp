@@ -68,8 +68,7 @@ class Meter {
  private:
   template <class Compute>
   auto sum_over_rows(const Context& context, const Compute& compute) const {
-    return reduce_in_parts(context, std::span(object_.rows), work_, compute,
-                           [](auto& total, const auto& part) { total += part; });
+    return sum_in_parts(context, std::span(object_.rows), work_, compute);
   }
 
   // The rows of a small object lie too far apart for the processor to foresee. Unless this is inlined, GCC

@@ -27,4 +27,10 @@ auto reduce_in_parts(const Context& context, std::span<const Item> items, Index 
   return total;
 }
 
+/// The same for results that add up.
+template <class Item, class Compute>
+auto sum_in_parts(const Context& context, std::span<const Item> items, Index work, const Compute& compute) {
+  return reduce_in_parts(context, items, work, compute, [](auto& total, const auto& part) { total += part; });
+}
+
 }  // namespace voxtide::measuring

@@ -148,11 +148,9 @@ Measured measure_tile(const Setting& setting, const tiles::Box& box, const Image
       append_runs(object, box.begin, to.runs);
       for (std::size_t k = 0; k < pixels.size(); ++k) {
         const auto sum_part = [&](std::span<const Row> part) { return sum_intensity(pixels[k], part); };
-        to.sums[k].push_back(context.is_cpu()
-                                 ? reduce_in_parts(context, std::span<const Row>(object.rows),
-                                                   objects.work(index, index + 1), sum_part,
-                                                   [](auto& total, const auto& part) { total += part; })
-                                 : from_device[k][index]);
+        to.sums[k].push_back(context.is_cpu() ? sum_in_parts<Row>(context, object.rows,
+                                                                  objects.work(index, index + 1), sum_part)
+                                              : from_device[k][index]);
       }
     }
     others.runs.shrink_to_fit();
