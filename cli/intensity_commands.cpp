@@ -12,7 +12,7 @@ void save_table(const Input& input, const Table& table) {
   if (input.output.empty()) return fmt::print("{}{}", csv_header(table), csv_rows(table));
   if (has_image_extension(input.output))
     throw InvalidArgument("output is a CSV table, and cannot be named " + input.output.string());
-  write_csv(input.output, table);
+  write_csv(input.output, table, input.writing);
 }
 
 void add_filters(Commands& commands) {

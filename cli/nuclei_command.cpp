@@ -43,7 +43,11 @@ int run_batch(const Strings& inputs, const fs::path& output, const BatchOptions&
     bar.show(static_cast<double>(done) / static_cast<double>(fields),
              fmt::format("{}/{} fields", done, fields));
   };
-  context.progress = [](double) { check_interrupt(); };
+  context.progress = [&](double fraction) {
+    check_interrupt();
+    // One large image has no fields to count.
+    if (done == 0 && fraction > 0) bar.show(fraction);
+  };
   BatchSummary summary;
   try {
     summary = nuclei_batch({inputs.begin(), inputs.end()}, output, options, {say, on_field}, context);

@@ -217,6 +217,6 @@ std::string csv_header(const Table& table);
 /// as a formula gets a leading apostrophe.
 std::string csv_rows(const Table& table);
 
-void write_csv(const std::filesystem::path& path, const Table& table);
+void write_csv(const std::filesystem::path& path, const Table& table, const Context& context = {});
 
 }  // namespace voxtide

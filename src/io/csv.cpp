@@ -61,11 +61,12 @@ std::string csv_header(const Table& table) {
 
 std::string csv_rows(const Table& table) { return format_rows(table, 0, table.rows()); }
 
-void write_csv(const std::filesystem::path& path, const Table& table) {
+void write_csv(const std::filesystem::path& path, const Table& table, const Context& context) {
   constexpr Index kRowsAtOnce = 4096;
   TextWriter writer(path);
   writer.append(csv_header(table));
   for (Index row = 0; row <= table.rows(); row += kRowsAtOnce) {
+    if (context.progress) context.progress(static_cast<double>(row) / static_cast<double>(table.rows() + 1));
     writer.append(format_rows(table, row, row + kRowsAtOnce));
   }
   writer.commit();

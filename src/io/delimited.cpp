@@ -4,6 +4,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "cpu/pace.hpp"
+
 namespace voxtide::io {
 namespace {
 
@@ -64,13 +66,14 @@ DelimitedText::DelimitedText(const Path& path) : path_(path), text_(InputFile(pa
   if (text_.starts_with("\xEF\xBB\xBF")) text_.erase(0, 3);
 }
 
-DelimitedText::Rows DelimitedText::from_first(const std::function<bool(const Record&, char)>& starts) const {
+DelimitedText::Rows DelimitedText::from_first(const std::function<bool(const Record&, char)>& starts,
+                                              const Context& context) const {
   for (Cursor start{text_}; !start.rest.empty(); start.skip_line()) {
     for (const char separator : {',', ';', '\t', '|', ' '}) {
       Cursor cursor = start;
       Rows rows{separator, {cursor.read(separator)}};
       if (cursor.in_quotes || !starts(rows.records[0], separator)) continue;
-      while (!cursor.rest.empty()) {
+      for (Pace pace(context); !cursor.rest.empty(); pace(8)) {
         // Without the blank it could be a spreadsheet's error, such as #REF!.
         if (cursor.rest.starts_with("# ")) {
           cursor.skip_line();

@@ -29,7 +29,8 @@ class DelimitedText {
 
   /// The rows from the first that `starts` accepts under some separator, without empty rows and "# "
   /// comments. There are none if it accepts none.
-  Rows from_first(const std::function<bool(const Record&, char separator)>& starts) const;
+  Rows from_first(const std::function<bool(const Record&, char separator)>& starts,
+                  const Context& context = {}) const;
 
   /// Up to this many rows that are not empty, however they look.
   std::vector<Record> first_rows(char separator, std::size_t most) const;

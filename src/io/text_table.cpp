@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cpu/pace.hpp"
+
 namespace voxtide::io {
 namespace {
 
@@ -133,12 +135,13 @@ class Marks {
 
 }  // namespace
 
-TextTable::TextTable(const Path& file, std::optional<Index> header, const std::vector<std::string>& wanted)
+TextTable::TextTable(const Path& file, std::optional<Index> header, const std::vector<std::string>& wanted,
+                     const Context& context)
     : path(file) {
   const DelimitedText text(path);
   separator = separator_of(text);
   DelimitedText::Rows read = text.from_first(
-      [&](const Record& row, char tried) { return tried == separator && !row.cells.empty(); });
+      [&](const Record& row, char tried) { return tried == separator && !row.cells.empty(); }, context);
   rows = std::move(read.records);
   std::vector<const Record*> above = header ? std::vector<const Record*>() : text_rows(path, rows);
   if (header > 0) {
@@ -194,12 +197,13 @@ bool TextTable::is_numeric(std::size_t column) const {
       rows, [&](const Record& row) { return is_gap(row.cells[column]) || is_number(row.cells[column]); });
 }
 
-Image TextTable::numbers(const std::vector<std::size_t>& columns) const {
+Image TextTable::numbers(const std::vector<std::size_t>& columns, const Context& context) const {
   Image table(PixelType::float64, {std::ssize(rows), std::ssize(columns)});
   double* next = table.pixels<double>().data();
   Marks marks;
-  for (const Record& row : rows) {
+  for (Pace pace(context); const Record& row : rows) {
     for (const std::size_t column : columns) {
+      pace();
       const std::string& cell = row.cells[column];
       const std::optional<double> number = parse_number(cell);
       if (!number && !is_gap(cell)) {

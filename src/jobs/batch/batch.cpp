@@ -32,8 +32,9 @@ class Batch {
       : plan_(plan),
         options_(options),
         context_{context.threads, context.device,
-                 [this](double) {
+                 [this](double done) {
                    if (is_cancelled_) throw Cancelled();
+ within_field_ = done;
                  }},
         folder_(output, plan, options),
         run_{plan,
@@ -86,6 +87,10 @@ class Batch {
   // These may be called beside the steps above.
   void cancel() { is_cancelled_ = true; }
   Index finished() const { return finished_; }
+  double done() const {
+ const auto fields = static_cast<double>(plan_.fields.size());
+ return fields == 1 ? within_field_.load() : static_cast<double>(finished_) / fields;
+ }
   FieldReport report(Index k) const {
     const FieldResult& result = run_.results[k];
     return {plan_.fields[k].file, result.count, result.error, result.warnings};
@@ -106,7 +111,7 @@ class Batch {
   Measured measure_when_seated(const FieldImages& images, const NucleiOptions& options) {
     seats_.acquire();
     const std::unique_ptr<Seats, decltype([](Seats* taken) { taken->release(); })> seat(&seats_);
-    return measure_field(images, options, options_.ring, context_);
+    return measure_field(images, options, options_.ring, context_.part(0.1, 0.8));
   }
 
   Entry attempt(const FieldFiles& field) {
@@ -117,7 +122,7 @@ class Batch {
     FieldImages images;
     Measured found;
     try {
-      images = read_field(field, plan_.plates[field.plate], options_, false, context_);
+      images = read_field(field, plan_.plates[field.plate], options_, false, context_.part(0, 0.1));
       found = measure_when_seated(images, options);
     } catch (const Error& error) {
       // The field's own file is named wherever the error is.
@@ -128,8 +133,8 @@ class Batch {
     // A failure here, such as a full disk, is no fault of the field. It ends the run, which can be resumed.
     folder_.write([&] {
       imwrite(folder_ / labels_of(field.result_name), found.labels,
-              {.spacing = images.spacing, .unit = images.unit}, context_);
-      write_overlay(folder_ / overlay_of(field.result_name), images.nuclear_image(), found.labels, context_);
+              {.spacing = images.spacing, .unit = images.unit}, context_.part(0.8, 0.9));
+      write_overlay(folder_ / overlay_of(field.result_name), images.nuclear_image(), found.labels, context_.part(0.9, 1));
     });
     entry.result = std::move(found.result);
     entry.objects = std::move(found.objects);
@@ -168,6 +173,7 @@ class Batch {
   const BatchOptions& options_;
   std::atomic<bool> is_cancelled_ = false;
   std::atomic<Index> finished_ = 0;
+  std::atomic<double> within_field_ = 0;
   Context context_;
   OutputFolder folder_;
   Run run_;
@@ -187,7 +193,7 @@ Result watch(Batch& batch, Result (Batch::*step)(), Index fields, const BatchHoo
         if (hooks.on_field) hooks.on_field(batch.report(reported), fields);
       }
       if (context.progress && !is_over)
-        context.progress(static_cast<double>(reported) / static_cast<double>(fields));
+        context.progress(batch.done());
     }
   } catch (...) {
     batch.cancel();

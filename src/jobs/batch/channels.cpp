@@ -118,6 +118,7 @@ std::size_t nuclear_channel(const std::vector<std::string>& names, const std::st
       numbering == Numbering::by_name &&
       std::ranges::none_of(names, [](const std::string& name) { return number_in(name).empty(); });
   std::vector<std::string> numbers;
+  numbers.reserve(names.size());
   for (const std::string& name : names)
     numbers.push_back(has_numbers ? number_in(name) : std::to_string(numbers.size()));
   if (const auto found = only_one(numbers, is_wanted)) return *found;

@@ -47,7 +47,8 @@ double pixels_in(const Table& objects, const Spacing& spacing) {
 
 Measured measure_field(const FieldImages& images, const NucleiOptions& options, double ring,
                        const Context& context) {
-  Nuclei found = nuclei(images.nuclear_image(), images.with_spacing(options), context);
+  Nuclei found = nuclei(images.nuclear_image(), images.with_spacing(options), context.part(0, 0.9));
+  const Context rest = context.part(0.9, 1);
   Measured measured{{.warnings = images.warnings,
                      .count = found.table.rows(),
                      .channel = images.channels[images.nuclear].name,
@@ -61,12 +62,12 @@ Measured measure_field(const FieldImages& images, const NucleiOptions& options, 
   FieldResult& result = measured.result;
   const Spacing& spacing = result.parameters.spacing;
   if (images.channels.size() > 1)
-    measured.objects = measure(measured.labels, images.channels, {spacing}, context);
-  if (ring > 0) add_rings(measured, images, ring, context);
+    measured.objects = measure(measured.labels, images.channels, {spacing}, rest);
+  if (ring > 0) add_rings(measured, images, ring, rest);
 
   const double nuclear_pixels = pixels_in(measured.objects, spacing);
   for (const Channel& channel : images.channels)
-    result.saturation = std::max(result.saturation, saturation(channel.image, nuclear_pixels, context));
+    result.saturation = std::max(result.saturation, saturation(channel.image, nuclear_pixels, rest));
   if (result.count > 0)
     result.edge_width = edge_width(images.nuclear_image(), measured.labels, *result.parameters.diameter);
   return measured;

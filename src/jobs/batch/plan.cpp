@@ -213,7 +213,7 @@ void add_plate(Group& group, const std::string& wanted_channel, Plan& plan) {
 // What could have been meant as an input is named first.
 std::string note_on(std::vector<std::string> strays) {
   constexpr std::size_t kNamed = 3;
-  std::ranges::stable_partition(strays, [](const std::string& name) {
+  std::stable_partition(strays.begin(), strays.end(), [](const std::string& name) {
     return !name.starts_with('.') && !is_thumbnail(name) &&
            (name.ends_with('/') || has_image_extension(name));
   });

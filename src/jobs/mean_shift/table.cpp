@@ -46,11 +46,11 @@ struct Input {
   std::vector<std::string> names;
 };
 
-Input read_text(const MeanShiftJob& job, std::vector<std::string>& warnings) {
-  io::TextTable text(job.inputs[0], job.header, job.columns);
+Input read_text(const MeanShiftJob& job, std::vector<std::string>& warnings, const Context& context) {
+  io::TextTable text(job.inputs[0], job.header, job.columns, context);
   warnings = text.notes;
   const std::vector<std::size_t> columns = chosen_columns(job.columns, text.names);
-  Input input{.values = text.numbers(columns)};
+  Input input{.values = text.numbers(columns, context)};
   if (text.ends_with_summary()) {
     std::ranges::fill(input.values.pixels<double>().last(columns.size()), NAN);
     warnings.push_back(
@@ -138,8 +138,9 @@ std::string unused_name(std::string name, const Table& table) {
 MeanShiftReport cluster_table(const MeanShiftJob& job, const Context& context) {
   MeanShiftReport report{.files = {"labels.csv", "modes.csv", "preview.png"}};
   require_safe_output(job.inputs, job.output, report.files);
-  Input input =
-      io::lower_case(job.inputs[0].extension()) == ".npy" ? read_array(job) : read_text(job, report.warnings);
+  Input input = io::lower_case(job.inputs[0].extension()) == ".npy"
+                    ? read_array(job)
+                    : read_text(job, report.warnings, context);
   std::vector<Index> kept;
   const Image points = complete_rows(std::exchange(input.values, {}), kept);
   const Index rows = input.rows.rows();
@@ -160,7 +161,7 @@ MeanShiftReport cluster_table(const MeanShiftJob& job, const Context& context) {
 
   const Staging staging(job.output);
   staging.write([&] {
-    write_csv(staging / report.files[0], input.rows);
+    write_csv(staging / report.files[0], input.rows, context.part(0.9, 1));
     write_csv(staging / report.files[1], modes_table(heads, labels, 0, clusters.modes, input.names));
     imwrite(staging / report.files[2], draw_scatter(points, clusters.labels, clusters.modes, input.names), {},
             context.part(1, 1));

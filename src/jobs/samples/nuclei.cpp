@@ -2,7 +2,7 @@
 #include <numbers>
 
 #include "core/checks.hpp"
-#include "cpu/parallel.hpp"
+#include "cpu/pace.hpp"
 #include "jobs/samples/random.hpp"
 #include "voxtide/filters.hpp"
 #include "voxtide/samples.hpp"
@@ -27,19 +27,24 @@ struct Nucleus {
 
 class Scene {
  public:
-  explicit Scene(const SampleOptions& options)
+  Scene(const SampleOptions& options, Pace pace)
       : options_(options),
         random_(options.seed),
         labels_(Image::zeros(PixelType::uint32, {options.height, options.width})),
         light_(Image::zeros(PixelType::float32, labels_.shape())) {
-    for (Index attempt = 0; std::ssize(placed_) < options.count && attempt < 40 * options.count; ++attempt)
+    for (Index attempt = 0; std::ssize(placed_) < options.count && attempt < 40 * options.count; ++attempt) {
       try_to_place(propose());
+      pace(static_cast<Index>(options.diameter * options.diameter));
+    }
   }
 
   Sample photograph(const Context& context) {
     const double radius = options_.diameter / 2;
     Image chromatin(PixelType::float32, labels_.shape());
-    for (float& value : chromatin.pixels<float>()) value = static_cast<float>(random_.normal());
+    for (Pace pace(context); float& value : chromatin.pixels<float>()) {
+      value = static_cast<float>(random_.normal());
+      pace();
+    }
     const double grain = std::max(radius / 9, 0.7);
     chromatin = gaussian(chromatin, {grain}, context);
     std::ranges::transform(light_.pixels<float>(), chromatin.pixels<float>(), light_.pixels<float>().begin(),
@@ -141,7 +146,7 @@ Sample sample_nuclei(const SampleOptions& options, const Context& context) {
   fitting.count =
       std::min(options.count, 1 + static_cast<Index>(static_cast<double>(options.height * options.width) /
                                                      std::pow(options.diameter, 2)));
-  return Scene(fitting).photograph(context);
+  return Scene(fitting, Pace(context)).photograph(context);
 }
 
 }  // namespace voxtide

@@ -73,7 +73,7 @@ SlideReport run_slide_job(const SlideJob& job, const Context& context) {
       found.parameters,        files};
 
   staging.write([&] {
-    write_csv(staging / files[0], found.table);
+    write_csv(staging / files[0], found.table, context.part(0, 0));
     write_geojson(staging / files[1], found.labels, found.table, work.part(0.77, 0.83));
     write_pyramid(staging / files[2], found.labels, pixel_size, work.part(0.83, 1));
     write_report(staging / files[3], {job.slide.filename(), slide, found, totals, overview.picture()});
