@@ -10,11 +10,11 @@ struct TextTable {
   /// `header` is the row of the names, or 0 for none; no value finds it, by the `wanted` names if there are
   /// any. Throws FileError where that is ambiguous.
   TextTable(const Path& file, std::optional<Index> header, const std::vector<std::string>& wanted,
-            const Context& context);
+            const Context& context = {});
 
   /// These columns as float64, with NaN for a gap. Throws FileError, naming the row and the column, for text,
   /// and for a comma that may part thousands.
-  Image numbers(const std::vector<std::size_t>& columns, const Context& context) const;
+  Image numbers(const std::vector<std::size_t>& columns, const Context& context = {}) const;
 
   /// Whether the last row alone calls itself a total or a mean.
   bool ends_with_summary() const;
