@@ -47,7 +47,7 @@ target_compile_definitions(voxtide PRIVATE
   "HWY_DISABLED_TARGETS=(${skipped_targets})")
 target_link_libraries(voxtide PRIVATE
   TBB::tbb hwy::hwy fmt::fmt TIFF::TIFF PNG::PNG JPEG::JPEG ZLIB::ZLIB pugixml::pugixml tomlplusplus::tomlplusplus
-  nlohmann_json::nlohmann_json ${gdcmDSED_LIBRARY} ${gdcmCommon_LIBRARY} ${CMAKE_DL_LIBS})
+  nlohmann_json::nlohmann_json ${ISAL_LIBRARY} ${gdcmDSED_LIBRARY} ${gdcmCommon_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(voxtide SYSTEM PRIVATE
   ${OpenCL_HEADER_DIR} ${nanoflann_HEADER_DIR} ${NIfTI_HEADER_DIR} ${KissFFT_HEADER_DIR})
 set_source_files_properties(src/io/dicom.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${GDCM_HEADER_DIR}")

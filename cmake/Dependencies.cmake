@@ -40,6 +40,8 @@ voxtide_require(tomlplusplus libtomlplusplus-dev)
 voxtide_require_header(OpenCL CL/cl.h opencl-c-headers)
 voxtide_require_header(nanoflann nanoflann.hpp libnanoflann-dev)
 voxtide_require_header(KissFFT kissfft/kissfft.hh libkissfft-dev)
+voxtide_require_header(ISAL isa-l/igzip_lib.h libisal-dev)
+find_library(ISAL_LIBRARY isal)
 # The CMake packages of GDCM and NIfTI refer to programs that Debian ships apart from the libraries.
 voxtide_require_header(NIfTI nifti/nifti1.h libnifti2-dev)
 voxtide_require_header(GDCM gdcmReader.h libgdcm-dev PATH_SUFFIXES gdcm-3.0 gdcm-3.2)

@@ -8,7 +8,7 @@ as_root=()
 ((EUID == 0)) || as_root=(sudo)
 libraries=(libtbb-dev libhwy-dev libfmt-dev libtiff-dev libpng-dev libjpeg-dev zlib1g-dev libpugixml-dev
   nlohmann-json3-dev libtomlplusplus-dev libcli11-dev opencl-c-headers libnanoflann-dev libgdcm-dev libnifti2-dev
-  libkissfft-dev)
+  libkissfft-dev libisal-dev)
 
 # Shows a command's output only if it fails.
 quietly() {

@@ -1,5 +1,4 @@
 #include <png.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <bit>
@@ -11,6 +10,7 @@
 #include "cpu/dense.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/values.hpp"
+#include "io/deflate.hpp"
 #include "io/formats.hpp"
 
 namespace voxtide::io {
@@ -167,6 +167,28 @@ Dense storable(const Path& path, const ImageView& image, Index colours, const Co
   return Dense(narrowed<std::uint16_t>(path, dense, UINT16_MAX, false));
 }
 
+// The rows as PNG compresses them: each after its filter's number, and as its difference from the row above.
+std::string filtered_rows(const Dense& pixels, Index samples, Index first, Index last) {
+  const bool is_packed = pixels.type() == PixelType::boolean;
+  const Index bytes = is_packed ? divide_up(samples, 8) : samples * size_of(pixels.type());
+  const std::vector<std::uint8_t> zeros(first == 0 ? bytes : 0);
+  std::string rows((last - first) * (1 + bytes), '\0');
+  for (Index y = first; y < last; ++y) {
+    char* __restrict out = &rows[(y - first) * (1 + bytes) + 1];
+    const auto* row = static_cast<const std::uint8_t*>(pixels.at(y * samples));
+    out[-1] = is_packed ? PNG_FILTER_VALUE_NONE : PNG_FILTER_VALUE_UP;
+    if (is_packed) {
+      for (Index x = 0; x < samples; ++x)
+        out[x >> 3] = static_cast<char>(out[x >> 3] | (row[x] != 0 ? 0x80 >> (x & 7) : 0));
+      continue;
+    }
+    const std::uint8_t* above = y == 0 ? zeros.data() : row - bytes;
+    for (Index i = 0; i < bytes; ++i) out[i] = static_cast<char>(row[i] - above[i]);
+    for (Index i = 0; kLittleEndian && bytes > samples && i < bytes; i += 2) std::swap(out[i], out[i + 1]);
+  }
+  return rows;
+}
+
 void set_resolution(const Codec& codec, const PixelSize& size) {
   if (size.x == 0 || size.unit.empty()) return;
   const double y = std::round(1e6 / size.y);
@@ -216,24 +238,23 @@ void write_png(const Path& path, const ImageView& image, const WriteOptions& opt
     if (!palette.empty())
       png_set_PLTE(codec.png, codec.header, palette.data(), static_cast<int>(palette.size()));
     set_resolution(codec, size);
-    // Searching for matches takes most of zlib's time, and finds few in noisy pictures.
-    png_set_filter(codec.png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
-    png_set_compression_strategy(codec.png, Z_RLE);
-    png_set_compression_buffer_size(codec.png, 1 << 16);
-    png_set_check_for_invalid_index(codec.png, 0);
     png_write_info(codec.png, codec.header);
-    png_set_packing(codec.png);
-    if (kLittleEndian) png_set_swap(codec.png);
   });
-  const Index row_samples = axes.length('X') * samples;
-  parallel_for(serial(context), axes.length('Y'), rows_per_task(row_samples), [&](Index first, Index last) {
+  const auto write_chunk = [&](const char* name, const std::string& bytes) {
     call([&] {
-      for (Index y = first; y < last; ++y) {
-        png_write_row(codec.png, static_cast<png_const_bytep>(pixels.at(y * row_samples)));
-      }
+      png_write_chunk(codec.png, reinterpret_cast<png_const_bytep>(name),
+                      reinterpret_cast<png_const_bytep>(bytes.data()), bytes.size());
     });
+  };
+  const Index height = axes.length('Y');
+  const Index row_samples = axes.length('X') * samples;
+  Deflater deflater;
+  parallel_for(serial(context), height, rows_per_task(row_samples), [&](Index first, Index last) {
+    const std::string ready =
+        deflater.compress(filtered_rows(pixels, row_samples, first, last), last == height);
+    if (!ready.empty()) write_chunk("IDAT", ready);
   });
-  call([&] { png_write_end(codec.png, nullptr); });
+  write_chunk("IEND", "");
   file.commit();
 }
 

@@ -22,4 +22,4 @@ target_link_options(voxtide_fuzz PRIVATE ${sanitize})
 target_link_libraries(voxtide_fuzz PRIVATE
   ${root}/build/release/libvoxtide.a TBB::tbb hwy::hwy
   fmt::fmt TIFF::TIFF PNG::PNG JPEG::JPEG ZLIB::ZLIB pugixml::pugixml tomlplusplus::tomlplusplus
-  nlohmann_json::nlohmann_json ${gdcmDSED_LIBRARY} ${gdcmCommon_LIBRARY} ${CMAKE_DL_LIBS})
+  nlohmann_json::nlohmann_json ${ISAL_LIBRARY} ${gdcmDSED_LIBRARY} ${gdcmCommon_LIBRARY} ${CMAKE_DL_LIBS})

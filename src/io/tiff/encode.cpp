@@ -6,6 +6,7 @@
 #include "core/checks.hpp"
 #include "core/pixel_type.hpp"
 #include "cpu/parallel.hpp"
+#include "io/deflate.hpp"
 #include "io/formats.hpp"
 #include "io/tiff/directory.hpp"
 #include "io/tiff/handle.hpp"
@@ -17,10 +18,6 @@ namespace {
 constexpr Index kStripBytes = Index{1} << 19;
 
 constexpr int kZstdLevel = 3;
-
-// libdeflate's level 1 is the quickest on noisy pixels, but takes twice as long as level 2 on the long runs
-// of a label image. Higher levels save a few percent, in up to seven times as long.
-int deflate_level(PixelType type) { return size_of(type) >= 4 && !is_float(type) ? 2 : 1; }
 
 int code_of(Compression compression, const Page& page) {
   // ImageJ garbles compressed pages of 1 bit. Tiles and zstd are beyond it anyway.
@@ -111,7 +108,8 @@ Encoder::Encoder(const Path& path, const Content& content, const WriteOptions& o
 std::string_view Encoder::encode(const ImageView& rows, std::string& storage) const {
   const std::string_view bytes = gather(rows, storage);
   if (compression_ == COMPRESSION_NONE) return bytes;
-  return storage = compress(bytes);
+  return storage =
+             compression_ == COMPRESSION_ADOBE_DEFLATE ? Deflater().compress(bytes, true) : compress(bytes);
 }
 
 void Encoder::append(Index level, Index block, std::string_view bytes) {
@@ -202,7 +200,6 @@ std::string Encoder::compress(std::string_view bytes) const {
   set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
   set(TIFFTAG_COMPRESSION, compression_);
   if (uses_predictor()) set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
-  if (compression_ == COMPRESSION_ADOBE_DEFLATE) set(TIFFTAG_ZIPQUALITY, deflate_level(page.type));
   if (compression_ == COMPRESSION_ZSTD) set(TIFFTAG_ZSTD_LEVEL, kZstdLevel);
   // libtiff changes its input only to swap bytes, which a file in this machine's order does not need.
   tiff.require(TIFFWriteEncodedStrip(tiff, 0, const_cast<char*>(bytes.data()), std::ssize(bytes)) >= 0);
