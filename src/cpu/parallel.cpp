@@ -131,6 +131,12 @@ void parallel_for_long_tasks(const Context& context, Index count, Callback<Index
   std::atomic<Index> next = 0;
   std::atomic<Index> running = 0;
   std::atomic<int> spare = thread_count(context) - 1;
+  // Items that run together lie far apart, or their threads would each clear the same huge page of the
+  // result.
+  const auto spread = [count, ways = Index{thread_count(context)}](Index turn) {
+    const Index each = count / ways;
+    return turn < each * ways ? turn % ways * each + turn / ways : turn;
+  };
   run_crew(context, [&](Crew& crew) {
     const bool reports = context.progress && std::this_thread::get_id() == caller;
     const auto poll = [&] {
@@ -141,7 +147,7 @@ void parallel_for_long_tasks(const Context& context, Index count, Callback<Index
     ++running;
     for (Index item = next++; item < count; item = next++) {
       if (item + 1 < count && spare > 0 && spare-- > 0) crew.recruit();
-      body(item, poll);
+      body(spread(item), poll);
       poll();
     }
     // The caller stays at its post, since it alone can report and cancel.

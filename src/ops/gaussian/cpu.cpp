@@ -58,8 +58,9 @@ class Blur {
       : image_(image), extent_(image.extent()), offset_(offset), weights_(weights) {
     if constexpr (sizeof(Real) == 4) {
       sum_ = gaussian_kernels().sum_floats;
+      sum_along_ = gaussian_kernels().sum_floats_along;
     } else {
-      sum_ = gaussian_kernels().sum_doubles;
+      sum_ = sum_along_ = gaussian_kernels().sum_doubles;
     }
   }
 
@@ -94,7 +95,7 @@ class Blur {
     const auto blur_row = [&](Index row, Real* out) {
       pace(width + radius(2) * width / 16);
       read_padded(row, box.begin[2] - margin, padded.size(), padded.data());
-      sum_(taps.data() + radius(2), weights_[2].data(), radius(2), width, out);
+      sum_along_(taps.data() + radius(2), weights_[2].data(), radius(2), width, out);
     };
     // Calls `done(y, row)` after blurring each row of a plane into `out`, where rows lie `stride` apart.
     const auto blur_plane = [&](Index z, Real* out, Index stride, const auto& done) {
@@ -139,6 +140,7 @@ class Blur {
   Extent extent_;
   double offset_;
   SymmetricSum<Real> sum_;
+  SymmetricSum<Real> sum_along_;
   const BlurWeights<Real>& weights_;
 };
 

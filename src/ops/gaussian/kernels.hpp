@@ -15,6 +15,8 @@ constexpr Index kBlurBlock = 64;
 struct GaussianKernels {
   SymmetricSum<float> sum_floats;
   SymmetricSum<double> sum_doubles;
+  /// The same where the rows are one row, each a pixel further on, with 16 values of margin or more.
+  SymmetricSum<float> sum_floats_along;
 };
 const GaussianKernels& gaussian_kernels();
 

@@ -20,7 +20,7 @@ constexpr Index kParts = kStrip / kCount;
 bool search_strip(const float* costs, Index length, Index width, Index reach, float weight, float limit,
                   Whole* winners) {
   // Beyond this, halving is quicker. The allowance comes row by row, so that a hopeless search ends early.
-  constexpr Index kStepsPerRow = 16;
+  constexpr Index kStepsPerRow = 28;
   Index budget = kStepsPerRow * (length / 8 + 16);
   for (Index row = 0; row < length; ++row, costs += kStrip, winners += kStrip) {
     budget += kStepsPerRow;
