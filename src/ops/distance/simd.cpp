@@ -33,21 +33,52 @@ void to_cost(const Cone& cone, const Count* a, const Count* b, Index width, floa
   });
 }
 
+// Counts up to this come from shifted bits, so that only long runs are filled one by one.
+constexpr int kNear = 4;
+
+// The pixels from `begin` to `end` are at least kNear from a zero. An end of the row has none beyond it.
+HWY_INLINE void fill_run(Index begin, Index end, Index width, Count* out) {
+  const Vector<Count> lane = hn::Iota(Tag<Count>(), 0);
+  const Vector<Count> open_left = splat(begin == 0 ? kNoZero : 0);
+  const Vector<Count> open_right = splat(end == width ? kNoZero : 0);
+  for_each_vector<Count>(end - begin, [=](Index x, Index lanes) {
+    const Vector<Count> left = hn::Or(hn::Add(splat(static_cast<Count>(x + kNear)), lane), open_left);
+    const Vector<Count> right =
+        hn::Or(hn::Sub(splat(static_cast<Count>(end - begin - x + kNear - 1)), lane), open_right);
+    store_first(hn::Min(hn::Min(left, right), splat(kNoZero)), out + begin + x, lanes);
+  });
+}
+
 void count_along(const BitImage& mask, Index row, bool border, Count* out) {
   const Index width = mask.extent().nx;
-  for_each_vector<Count>(width, [=](Index x, Index lanes) { store_first(splat<Count>(0), out + x, lanes); });
-  mask.for_each_run(row, [=](Index begin, Index end) {
-    const Vector<Count> lane = hn::Iota(Tag<Count>(), 0);
-    // An end without a zero beyond it sets the top bit, which the cap then turns into kNoZero.
-    const Vector<Count> open_left = splat(begin == 0 && !border ? kNoZero : 0);
-    const Vector<Count> open_right = splat(end == width && !border ? kNoZero : 0);
-    for_each_vector<Count>(end - begin, [=](Index x, Index lanes) {
-      const Vector<Count> left = hn::Or(hn::Add(splat(static_cast<Count>(x + 1)), lane), open_left);
-      const Vector<Count> right =
-          hn::Or(hn::Sub(splat(static_cast<Count>(end - begin - x)), lane), open_right);
-      store_first(hn::Min(hn::Min(left, right), splat(kNoZero)), out + begin + x, lanes);
-    });
-  });
+  const Index last = mask.words() - 1;
+  const Word* bits = mask.row(row);
+  const Word outside = border ? 0 : ~Word{0};
+  const auto word = [&](Index w) {
+    return w < last ? bits[w] : w == last ? bits[w] | (outside & ~mask.last_word_mask()) : outside;
+  };
+  Index begin = -1;
+  Word before = outside;
+  for (Index w = 0; w <= last; before = word(w++)) {
+    const Word own = word(w);
+    const Word after = word(w + 1);
+    std::array<Word, kNear> within{bits[w]};
+    for (int k = 1; k < kNear; ++k)
+      within[k] = within[k - 1] & (own << k | before >> (64 - k)) & (own >> k | after << (64 - k));
+    for (Index i = 0; i < std::min<Index>(64, width - 64 * w) && within.back() != ~Word{0};
+         i += kLanes<Count>) {
+      Vector<Count> count = splat<Count>(0);
+      for (int k = 0; k < kNear && bits[w] != 0; ++k)
+        count = hn::IfThenElse(mask_of<Count>(within[k] >> i), splat<Count>(k + 1), count);
+      store_first(count, out + 64 * w + i, width - 64 * w - i);
+    }
+    for (Word edges = within.back() ^ (within.back() << 1 | Word{begin >= 0}); edges != 0;
+         edges &= edges - 1) {
+      const Index x = 64 * w + std::countr_zero(edges);
+      if (begin >= 0) fill_run(begin, x, width, out);
+      begin = begin >= 0 ? -1 : x;
+    }
+  }
 }
 
 void pull(const Count* beside, Index width, bool wide, Count* out) {
