@@ -34,7 +34,7 @@ class Batch {
         context_{context.threads, context.device,
                  [this](double done) {
                    if (is_cancelled_) throw Cancelled();
- within_field_ = done;
+                   within_field_ = done;
                  }},
         folder_(output, plan, options),
         run_{plan,
@@ -88,9 +88,9 @@ class Batch {
   void cancel() { is_cancelled_ = true; }
   Index finished() const { return finished_; }
   double done() const {
- const auto fields = static_cast<double>(plan_.fields.size());
- return fields == 1 ? within_field_.load() : static_cast<double>(finished_) / fields;
- }
+    const auto fields = static_cast<double>(plan_.fields.size());
+    return fields == 1 ? within_field_.load() : static_cast<double>(finished_) / fields;
+  }
   FieldReport report(Index k) const {
     const FieldResult& result = run_.results[k];
     return {plan_.fields[k].file, result.count, result.error, result.warnings};
@@ -98,9 +98,8 @@ class Batch {
 
  private:
   std::string key_of(const FieldFiles& field) const {
-    std::string key =
-        fmt::format("{};{};{};{};{}", version(), fingerprint(options_), diameters_[field.plate].value_or(0),
-                    plan_.plates[field.plate].nuclear, field.result_name);
+    std::string key = fmt::format("{};{};{};{}", fingerprint(options_), diameters_[field.plate].value_or(0),
+                                  plan_.plates[field.plate].nuclear, field.result_name);
     for (const ChannelFiles& channel : field.channels) {
       for (const std::string& file : channel.planes)
         key += fmt::format("\n{} {}", whole_path(file).string(), stamp_of(file));
@@ -134,7 +133,8 @@ class Batch {
     folder_.write([&] {
       imwrite(folder_ / labels_of(field.result_name), found.labels,
               {.spacing = images.spacing, .unit = images.unit}, context_.part(0.8, 0.9));
-      write_overlay(folder_ / overlay_of(field.result_name), images.nuclear_image(), found.labels, context_.part(0.9, 1));
+      write_overlay(folder_ / overlay_of(field.result_name), images.nuclear_image(), found.labels,
+                    context_.part(0.9, 1));
     });
     entry.result = std::move(found.result);
     entry.objects = std::move(found.objects);
@@ -192,8 +192,7 @@ Result watch(Batch& batch, Result (Batch::*step)(), Index fields, const BatchHoo
       for (const Index finished = batch.finished(); reported < finished; ++reported) {
         if (hooks.on_field) hooks.on_field(batch.report(reported), fields);
       }
-      if (context.progress && !is_over)
-        context.progress(batch.done());
+      if (context.progress && !is_over) context.progress(batch.done());
     }
   } catch (...) {
     batch.cancel();
